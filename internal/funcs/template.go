@@ -1,0 +1,149 @@
+package funcs
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// maxTemplateDepth is how deep templates may render templates, as in OpenTofu.
+const maxTemplateDepth = 1024
+
+// templates renders the templates of one table.
+type templates struct {
+	options Options
+	// functions is a table of the templates' own, which no caller can change.
+	functions func() map[string]function.Function
+	parsed    sync.Map // templateSource to *template
+}
+
+type templateSource struct{ name, text string }
+
+type template struct {
+	body      hclsyntax.Expression
+	variables []hcl.Traversal
+	calls     map[string]bool
+}
+
+// nesting follows one outermost call through the templates that it renders.
+type nesting struct {
+	depth int
+	// tooDeep stops every level at once. hcl goes on after an error, so a
+	// template that calls itself twice would otherwise take 2^depth steps.
+	tooDeep bool
+}
+
+// builtins returns the template functions, for use inside outer or, if that is nil, in a module.
+func (t *templates) builtins(outer *nesting) []builtin {
+	rendering := func(first string, load func(string) (templateSource, error)) function.Function {
+		return function.New(&function.Spec{
+			Params: []function.Parameter{param(first, cty.String), param("vars", cty.DynamicPseudoType)},
+			Type:   function.StaticReturnType(cty.DynamicPseudoType),
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+				source, err := load(args[0].AsString())
+				if err != nil {
+					return cty.NilVal, err
+				}
+				return t.render(source, args[1], outer)
+			},
+		})
+	}
+	fromFile := func(name string) (templateSource, error) {
+		text, err := t.options.readText(name)
+		return templateSource{name, cty.NormalizeString(text)}, err
+	}
+	fromString := func(text string) (templateSource, error) { return templateSource{"<template>", text}, nil }
+	return []builtin{
+		define("templatefile", "Renders a template file with the given variables.", rendering("path", fromFile)),
+		define("templatestring", "Renders a string as a template with the given variables.", rendering("template", fromString)),
+	}
+}
+
+func (t *templates) render(source templateSource, vars cty.Value, level *nesting) (cty.Value, error) {
+	if level == nil {
+		level = &nesting{}
+	}
+	errTooDeep := refuse(wholeCall, "templates render each other too deeply; one may be calling itself without end")
+	if level.tooDeep = level.tooDeep || level.depth >= maxTemplateDepth; level.tooDeep {
+		return cty.NilVal, errTooDeep
+	}
+	parsed, err := t.parse(source)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	scope := (&hcl.EvalContext{Functions: t.functions()}).NewChild()
+	if scope.Variables, err = parsed.bind(vars); err != nil {
+		return cty.NilVal, err
+	}
+	scope.Functions = t.calledBy(parsed, level)
+	level.depth++
+	result, diags := parsed.body.Value(scope)
+	level.depth--
+	switch {
+	case level.tooDeep:
+		return cty.NilVal, errTooDeep
+	case diags.HasErrors():
+		return cty.NilVal, diags
+	}
+	return result, nil
+}
+
+func (t *templates) parse(source templateSource) (*template, error) {
+	if cached, found := t.parsed.Load(source); found {
+		return cached.(*template), nil
+	}
+	body, diags := hclsyntax.ParseTemplate([]byte(source.text), source.name, hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	parsed := &template{body: body, variables: body.Variables(), calls: map[string]bool{}}
+	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
+			parsed.calls[call.Name] = true
+		}
+		return nil
+	})
+	t.parsed.Store(source, parsed)
+	return parsed, nil
+}
+
+// bind checks vars against what the template uses, and returns them by name.
+func (t *template) bind(vars cty.Value) (map[string]cty.Value, error) {
+	if !isMapping(vars.Type()) {
+		return nil, refuse(1, "must be a map or an object")
+	}
+	byName := vars.AsValueMap()
+	for name := range byName {
+		if !hclsyntax.ValidIdentifier(name) {
+			return nil, function.NewArgErrorf(1, "%q cannot be the name of a template variable", name)
+		}
+	}
+	for _, use := range t.variables {
+		if _, found := byName[use.RootName()]; !found {
+			return nil, function.NewArgError(1, fmt.Errorf("there is no %q, which the template uses at %s", use.RootName(), use[0].SourceRange()))
+		}
+	}
+	return byName, nil
+}
+
+// calledBy returns the functions that a template needs beyond the table's:
+// those of providers, and template functions that know how deep they are.
+func (t *templates) calledBy(parsed *template, level *nesting) map[string]function.Function {
+	functions := map[string]function.Function{}
+	for name := range parsed.calls {
+		switch {
+		case strings.HasPrefix(strings.TrimPrefix(name, corePrefix), "template"):
+			register(functions, t.builtins(level))
+		case strings.HasPrefix(name, "provider::") && t.options.Provided != nil:
+			if fn, found := t.options.Provided(name); found {
+				functions[name] = fn
+			}
+		}
+	}
+	return functions
+}
