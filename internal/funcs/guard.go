@@ -101,18 +101,17 @@ func (b builtin) call(params []function.Parameter, args []cty.Value) (result cty
 			result, err = cty.NilVal, function.PanicError{Value: cause}
 		}
 	}()
+	nullRefused := false
 	for i, arg := range args {
 		param := params[min(i, len(params)-1)]
-		if !param.AllowNull && arg.IsNull() {
-			return cty.NilVal, refuse(i, "argument must not be null")
-		}
+		nullRefused = nullRefused || !param.AllowNull && arg.IsNull()
 		converted, err := Convert(arg, param.Type)
 		if err != nil {
 			return cty.NilVal, conversionError(i, arg, param.Type, err)
 		}
 		args[i] = converted
 	}
-	if b.shortcut != nil {
+	if b.shortcut != nil && !nullRefused {
 		if result, ok := b.shortcut(args); ok {
 			return result, nil
 		}
@@ -154,6 +153,9 @@ func presentable(err error, args []cty.Value) error {
 	if _, ok := errors.AsType[function.PanicError](err); ok {
 		// The libraries panic on such input as the logarithm of a negative number.
 		err = refuse(wholeCall, "the result is not defined for these arguments")
+	}
+	if index >= 0 && index < len(args) && args[index].IsNull() {
+		err = refuse(index, "argument must not be null")
 	}
 	if safe, ok := errors.AsType[refusal](err); ok {
 		index, text = safe.index, safe.text

@@ -10,7 +10,7 @@ func mapBuiltins() []builtin {
 	lists := cty.Map(cty.List(cty.String))
 	return []builtin{
 		define("keys", "Lists the keys of a map, in order.", stdlib.KeysFunc),
-		define("lookup", "Gives the element of a map with a key, or a default.", lookupFunc()).withShortcut(lookupPresent),
+		define("lookup", "Gives the element of a map with a key, or a default.", lookupFunc()).withShortcut(shallowLookup),
 		define("merge", "Combines maps or objects; a later key wins.", stdlib.MergeFunc),
 		define("transpose", "Swaps the keys and values of a map of lists of strings.", returning(lists, transpose, param("values", lists))),
 		define("values", "Lists the elements of a map, in the order of their keys.", stdlib.ValuesFunc),
@@ -63,8 +63,7 @@ func lookup(args []cty.Value, result cty.Type) (cty.Value, error) {
 	mapping, mapMarks := args[0].Unmark()
 	key, keyMarks := args[1].Unmark()
 	switch {
-	case !key.IsKnown() || !mapping.IsWhollyKnown():
-		// The peers wait for the whole map, even where the element is known.
+	case !key.IsKnown() || !mapping.IsKnown():
 		return cty.UnknownVal(result).WithMarks(mapMarks, keyMarks), nil
 	case mapping.Type().IsObjectType() && mapping.Type().HasAttribute(key.AsString()):
 		return mapping.GetAttr(key.AsString()).WithMarks(mapMarks, keyMarks), nil
@@ -80,7 +79,7 @@ func lookup(args []cty.Value, result cty.Type) (cty.Value, error) {
 	return fallback.WithMarks(mapMarks, keyMarks), nil
 }
 
-func lookupPresent(args []cty.Value) (cty.Value, bool) {
+func shallowLookup(args []cty.Value) (cty.Value, bool) {
 	ty, err := lookupType(args)
 	if err != nil {
 		return cty.NilVal, false

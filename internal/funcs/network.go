@@ -15,7 +15,7 @@ func networkBuiltins() []builtin {
 	subnets.VarParam = &newBits
 	return []builtin{
 		define("cidrcontains", "Reports whether a network holds an address or another network.",
-			returning(cty.Bool, inNetwork(cidrContains), stringParams("containing_prefix", "contained_ip_or_prefix")...)),
+			unrefined(cty.Bool, inNetwork(cidrContains), stringParams("containing_prefix", "contained_ip_or_prefix")...)),
 		define("cidrhost", "Gives the address of a numbered host in a network.",
 			returning(cty.String, inNetwork(cidrHost), prefix, param("hostnum", cty.Number))),
 		define("cidrnetmask", "Gives the dotted mask of an IPv4 network.", returning(cty.String, inNetwork(cidrNetmask), prefix)),

@@ -39,17 +39,18 @@ func without(value cty.Value, mark marks.Mark) cty.Value {
 }
 
 func isSensitive(args []cty.Value) (cty.Value, error) {
-	switch {
-	case args[0].HasMark(marks.Sensitive):
-		return cty.True, nil
-	case !args[0].IsKnown():
-		// The final value may yet turn out to be sensitive.
+	if !args[0].IsKnown() {
+		// The final value may turn out to be sensitive, or not to be.
 		return cty.UnknownVal(cty.Bool), nil
 	}
-	return cty.False, nil
+	return cty.BoolVal(args[0].HasMark(marks.Sensitive)), nil
 }
 
 func ephemeralAsNull(value cty.Value) cty.Value {
+	if !value.IsKnown() && !value.HasMark(marks.Ephemeral) {
+		// The final value may turn out to be ephemeral, and so null.
+		return cty.UnknownVal(value.Type()).WithSameMarks(value)
+	}
 	// The callback never fails.
 	result, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if !part.HasMark(marks.Ephemeral) {

@@ -21,7 +21,8 @@ func sequenceBuiltins() []builtin {
 		define("coalescelist", "Gives the first list that is not empty.", stdlib.CoalesceListFunc),
 		define("compact", "Removes null and empty strings from a list.", stdlib.CompactFunc),
 		define("concat", "Joins lists end to end.", stdlib.ConcatFunc),
-		define("contains", "Reports whether a list or set holds a value.", stdlib.ContainsFunc),
+		define("contains", "Reports whether a list or set holds a value.",
+			returning(cty.Bool, contains, param("list", anything), param("value", anything))),
 		define("distinct", "Keeps the first of each value in a list.", stdlib.DistinctFunc).withShortcut(distinct),
 		define("element", "Gives the element at an index, which wraps around.", stdlib.ElementFunc).withShortcut(element),
 		define("flatten", "Replaces nested lists with their elements.", stdlib.FlattenFunc),
@@ -106,6 +107,22 @@ func unify(types []cty.Type) cty.Type {
 	}
 	common, _ := convert.UnifyUnsafe(kinds)
 	return common
+}
+
+// contains differs from the library's in that null cannot be sought, as in the peers.
+func contains(args []cty.Value) (cty.Value, error) {
+	if !isSequence(args[0].Type()) && !args[0].Type().IsSetType() {
+		return cty.NilVal, refuse(0, "must be a list, a tuple or a set")
+	}
+	result := cty.False
+	for _, element := range args[0].Elements() {
+		if same := args[1].Equals(element); !same.IsKnown() {
+			result = cty.UnknownVal(cty.Bool)
+		} else if same.True() {
+			return cty.True, nil
+		}
+	}
+	return result, nil
 }
 
 func distinct(args []cty.Value) (cty.Value, bool) {
@@ -198,20 +215,41 @@ func matchKeys(args []cty.Value, result cty.Type) (cty.Value, error) {
 	if args[2].LengthInt() == 0 {
 		return cty.ListValEmpty(result.ElementType()), nil
 	}
-	if !args[0].IsWhollyKnown() || !both.IsWhollyKnown() {
+	if !args[0].IsWhollyKnown() {
 		return cty.UnknownVal(result), nil
 	}
-	lists, wanted := both.AsValueSlice(), valueIndex{}
-	for _, key := range lists[1].Elements() {
-		wanted.add(key)
-	}
+	lists := both.AsValueSlice()
+	wanted := membership(lists[1])
 	var matched []cty.Value
 	for position, key := range lists[0].Elements() {
-		if wanted.has(key) {
+		if found := wanted(key); !found.IsKnown() {
+			return cty.UnknownVal(result), nil
+		} else if found.True() {
 			matched = append(matched, args[0].Index(position))
 		}
 	}
 	return listOf(result.ElementType(), matched), nil
+}
+
+// membership returns a test of whether list holds a value. The first comparison that is unknown makes it unknown.
+func membership(list cty.Value) func(cty.Value) cty.Value {
+	known, members := list.IsWhollyKnown(), valueIndex{}
+	if known {
+		for _, member := range list.Elements() {
+			members.add(member)
+		}
+	}
+	return func(value cty.Value) cty.Value {
+		if known && value.IsWhollyKnown() {
+			return cty.BoolVal(members.has(value))
+		}
+		for _, member := range list.Elements() {
+			if same := member.Equals(value); !same.IsKnown() || same.True() {
+				return same
+			}
+		}
+		return cty.False
+	}
 }
 
 func oneFunc() function.Function {

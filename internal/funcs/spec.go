@@ -44,6 +44,13 @@ func fixedSpec(ty cty.Type, impl func(args []cty.Value) (cty.Value, error), para
 	}
 }
 
+// unrefined is [returning] for the few functions whose unknown result, for the peers, might yet be null.
+func unrefined(ty cty.Type, impl func(args []cty.Value) (cty.Value, error), params ...function.Parameter) function.Function {
+	spec := fixedSpec(ty, impl, params...)
+	spec.RefineResult = nil
+	return function.New(spec)
+}
+
 // stringToString makes a function of one string that can fail.
 func stringToString(name string, impl func(string) (string, error)) function.Function {
 	return returning(cty.String, func(args []cty.Value) (cty.Value, error) {

@@ -14,7 +14,8 @@ func stringBuiltins() []builtin {
 		define("basename", "Gives the last part of a path.", stringToString("path", infallible(filepath.Base))),
 		define("chomp", "Removes the line breaks at the end of a string.", stdlib.ChompFunc),
 		define("dirname", "Gives a path without its last part.", stringToString("path", infallible(filepath.Dir))),
-		define("endswith", "Reports whether a string ends with a suffix.", stringTest("suffix", strings.HasSuffix)),
+		define("endswith", "Reports whether a string ends with a suffix.",
+			returning(cty.Bool, stringTest(strings.HasSuffix), stringParams("str", "suffix")...)),
 		define("format", "Writes values into a printf-style pattern.", stdlib.FormatFunc),
 		define("formatlist", "Applies a printf-style pattern to each position of some lists.", stdlib.FormatListFunc),
 		define("indent", "Puts spaces before each line of a string but the first.", stdlib.IndentFunc),
@@ -27,7 +28,8 @@ func stringBuiltins() []builtin {
 		define("split", "Cuts a string at each separator.", stdlib.SplitFunc),
 		define("startswith", "Reports whether a string starts with a prefix.", returning(cty.Bool, startsWith,
 			function.Parameter{Name: "str", Type: cty.String, AllowUnknown: true}, param("prefix", cty.String))),
-		define("strcontains", "Reports whether a string holds a substring.", stringTest("substr", strings.Contains)),
+		define("strcontains", "Reports whether a string holds a substring.",
+			unrefined(cty.Bool, stringTest(strings.Contains), stringParams("str", "substr")...)),
 		define("strrev", "Reverses the characters of a string.", stdlib.ReverseFunc),
 		define("substr", "Takes characters from a string by offset and length.", stdlib.SubstrFunc),
 		define("title", "Puts the first letter of each word in upper case.", stdlib.TitleFunc),
@@ -39,10 +41,10 @@ func stringBuiltins() []builtin {
 	}
 }
 
-func stringTest(second string, test func(a, b string) bool) function.Function {
-	return returning(cty.Bool, func(args []cty.Value) (cty.Value, error) {
+func stringTest(test func(a, b string) bool) func([]cty.Value) (cty.Value, error) {
+	return func(args []cty.Value) (cty.Value, error) {
 		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
-	}, stringParams("str", second)...)
+	}
 }
 
 // startsWith can answer for an unknown string when enough of its start is known.

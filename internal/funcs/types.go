@@ -27,17 +27,19 @@ func conversionBuiltins() []builtin {
 }
 
 func converter(want cty.Type) function.Function {
-	value := anyValue("v")
-	value.AllowMarked, value.AllowUnknown = false, true
 	return function.New(&function.Spec{
-		Params: []function.Parameter{value},
+		Params: []function.Parameter{anyValue("v")},
 		Type:   function.StaticReturnType(want),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			converted, err := Convert(args[0], want)
-			if err == nil {
+			switch {
+			case err == nil && !args[0].IsKnown():
+				// As in the peers, a conversion forgets what was known of an unknown value.
+				return cty.UnknownVal(converted.Type()).WithSameMarks(converted), nil
+			case err == nil:
 				return converted, nil
 			}
-			if args[0].Type() == cty.String && args[0].IsKnown() && want.IsPrimitiveType() {
+			if args[0].Type() == cty.String && !args[0].IsMarked() && args[0].IsKnown() && want.IsPrimitiveType() {
 				return cty.NilVal, function.NewArgErrorf(0, "cannot convert %q to %s", args[0].AsString(), want.FriendlyName())
 			}
 			return cty.NilVal, refuse(0, fmt.Sprintf("cannot convert %s to %s", args[0].Type().FriendlyName(), want.FriendlyNameForConstraint()))
