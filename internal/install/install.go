@@ -1,0 +1,92 @@
+// Package install fetches a project's providers and modules, and finds them again.
+// It keeps the lock file and the data folder in the forms that the peers read.
+package install
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/install/cliconfig"
+	"github.com/loam/loam/internal/install/environ"
+	"github.com/loam/loam/internal/install/pkgdir"
+)
+
+// Platform names the system that this build runs on, as provider packages do.
+const Platform = runtime.GOOS + "_" + runtime.GOARCH
+
+// Options is all that an [Installer] knows of its surroundings.
+type Options struct {
+	Dir      string // the working directory; absolute
+	DataDir  string // absolute, or relative to Dir; ".terraform" if empty
+	Home     string // may be empty
+	CacheDir string // the user's cache folder, in which loam keeps "loam"; if empty, nothing is cached
+	Env      []string
+	// Report receives progress, one call at a time. It may be nil.
+	Report func(Event)
+}
+
+// Requirements holds the constraints of all modules on each provider, by its canonical address.
+type Requirements = map[address.Provider]version.Constraints
+
+// Installer serves one working directory.
+type Installer struct {
+	dir      string
+	dataDir  string // absolute
+	cacheDir string // loam's own; may be empty
+	env      environ.Env
+	config   *cliconfig.Config
+	hasher   pkgdir.Hasher
+
+	reporting sync.Mutex
+	listener  func(Event)
+}
+
+// New reads the CLI configuration, and nothing else.
+func New(options Options) (*Installer, hcl.Diagnostics) {
+	config, diags := cliconfig.Load(cliconfig.Place{Dir: options.Dir, Home: options.Home, Env: options.Env})
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	in := &Installer{dir: options.Dir, env: options.Env, config: config, listener: options.Report}
+	in.dataDir = in.abs(cmp.Or(options.DataDir, ".terraform"))
+	if options.CacheDir != "" {
+		in.cacheDir = filepath.Join(in.abs(options.CacheDir), "loam")
+		in.hasher.Memory = filepath.Join(in.cacheDir, "hashes-v1")
+	}
+	return in, diags
+}
+
+func (in *Installer) abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(in.dir, path)
+}
+
+func (in *Installer) report(event Event) {
+	if in.listener != nil {
+		in.reporting.Lock()
+		defer in.reporting.Unlock()
+		in.listener(event)
+	}
+}
+
+func failure(summary, format string, args ...any) hcl.Diagnostics {
+	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: sentence(format, args...)}}
+}
+
+func warning(summary, format string, args ...any) hcl.Diagnostics {
+	return hcl.Diagnostics{{Severity: hcl.DiagWarning, Summary: summary, Detail: sentence(format, args...)}}
+}
+
+func sentence(format string, args ...any) string {
+	return strings.TrimRight(fmt.Sprintf(format, args...), ".\n") + "."
+}

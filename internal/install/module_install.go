@@ -1,0 +1,143 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loam/loam/internal/install/disk"
+	"github.com/loam/loam/internal/install/modsource"
+)
+
+// ModuleInstaller is the [ModuleResolver] of one run of init or get. The run must end with Finish.
+type ModuleInstaller struct {
+	in      *Installer
+	upgrade bool
+	before  manifest // never written
+	damaged bool     // modules.json could not be read
+	fetches *moduleFetches
+
+	mu        sync.Mutex
+	now       manifest
+	replaced  map[string]bool   // keys whose folders no longer hold what before says
+	packages  map[string]string // for each key in a fetched package, that package's folder
+	withdrawn bool              // modules.json was removed for the length of this run
+}
+
+// InstallModules starts a run that fetches what is missing or changed. With upgrade, it fetches everything.
+func (in *Installer) InstallModules(upgrade bool) *ModuleInstaller {
+	before, err := in.readManifest()
+	return &ModuleInstaller{
+		in: in, upgrade: upgrade, before: before, damaged: err != nil, fetches: newModuleFetches(in),
+		now: manifest{}, replaced: map[string]bool{}, packages: map[string]string{},
+	}
+}
+
+// Resolve implements [ModuleResolver].
+func (m *ModuleInstaller) Resolve(ctx context.Context, request ModuleRequest) (string, hcl.Diagnostics) {
+	source, diags := request.parse()
+	if diags.HasErrors() {
+		return "", diags
+	}
+	if !filepath.IsLocal(request.Key) || strings.ContainsAny(request.Key, `/\`) || request.Key == "." {
+		return "", request.failure("Invalid module name", "%q cannot name a module call", request.Key)
+	}
+	record, root, err := m.install(ctx, request, source)
+	if err != nil {
+		return "", request.failure("Cannot install a module", "Installing module %q from %s: %s", request.Key, source.Redacted(), err)
+	}
+	m.mu.Lock()
+	m.now[request.Key], m.packages[request.Key] = record, root
+	changed := m.replaced[request.Key] || record != m.before[request.Key]
+	m.mu.Unlock()
+	if changed {
+		m.in.report(ModuleInstalled{record.Key, source.Redacted(), record.Version, record.Dir})
+	}
+	return record.Dir, nil
+}
+
+// install returns a call's record, and the folder of the fetched package that it lies in, if any.
+func (m *ModuleInstaller) install(ctx context.Context, request ModuleRequest, source modsource.Source) (record moduleRecord, root string, err error) {
+	record = moduleRecord{Key: request.Key, Source: source.String()}
+	if source.Kind == modsource.Local {
+		record.Dir = path.Join(request.ParentDir, source.Path)
+		root, err = m.checkLocal(request, record.Dir)
+		return record, root, err
+	}
+	root = filepath.Join(m.in.modulesDir(), request.Key)
+	if old := m.before[request.Key]; !m.upgrade && m.in.checkRecord(old, request, source) == nil {
+		return old, root, nil
+	}
+	pkg, err := m.fetches.get(ctx, source, request.Version)
+	if err != nil {
+		return record, "", err
+	}
+	if err := m.withdraw(request.Key); err != nil {
+		return record, "", err
+	}
+	if err := m.fetches.place(pkg, root); err != nil {
+		return record, "", err
+	}
+	record.Version, record.Dir = pkg.version, m.in.recordedDir(filepath.Join(root, pkg.subdir))
+	return record, root, nil
+}
+
+func (m *ModuleInstaller) checkLocal(request ModuleRequest, dir string) (root string, err error) {
+	if i := strings.LastIndex(request.Key, "."); i >= 0 {
+		m.mu.Lock()
+		root = m.packages[request.Key[:i]]
+		m.mu.Unlock()
+	}
+	if inner, err := filepath.Rel(root, m.in.abs(dir)); root != "" && (err != nil || !filepath.IsLocal(inner)) {
+		return "", fmt.Errorf("the path leads out of the package that its caller came in, %s", m.in.recordedDir(root))
+	}
+	if !disk.IsDir(m.in.abs(dir)) {
+		return "", fmt.Errorf("there is no folder %s", dir)
+	}
+	return root, nil
+}
+
+// withdraw comes before a key's folder changes. If modules.json speaks of that
+// folder, it is removed until Finish, so that it cannot mislead a run after a kill.
+func (m *ModuleInstaller) withdraw(key string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.replaced[key] = true
+	if _, recorded := m.before[key]; !recorded || m.withdrawn {
+		return nil
+	}
+	m.withdrawn = true
+	return os.RemoveAll(m.in.manifestPath())
+}
+
+// Finish writes modules.json. If complete, every call in the configuration was resolved,
+// and modules that none asked for are removed; otherwise they are kept for the next run.
+func (m *ModuleInstaller) Finish(complete bool) hcl.Diagnostics {
+	m.fetches.close()
+	for key, record := range m.before {
+		if _, resolved := m.now[key]; !complete && !resolved && !m.replaced[key] {
+			m.now[key] = record
+		}
+	}
+	if m.damaged || m.withdrawn || !maps.Equal(m.before, m.now) {
+		if err := m.in.writeManifest(m.now); err != nil {
+			return failure("Cannot record the installed modules", "%s", err)
+		}
+	}
+	for key := range m.before {
+		dir := filepath.Join(m.in.modulesDir(), key)
+		if complete && m.packages[key] != dir && filepath.Dir(dir) == m.in.modulesDir() && dir != m.in.manifestPath() {
+			if err := os.RemoveAll(dir); err != nil {
+				return warning("Cannot remove an unused module", "%s", err)
+			}
+		}
+	}
+	return nil
+}
