@@ -1,0 +1,82 @@
+package marks
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// FormatPath spells a path as an expression would: `rule[0].port`, `tags["a"]`.
+// A set's element is its own key and may be secret, so it is left out.
+func FormatPath(path cty.Path) string {
+	var b strings.Builder
+	for _, step := range path {
+		switch step := step.(type) {
+		case cty.GetAttrStep:
+			b.WriteString("." + step.Name)
+		case cty.IndexStep:
+			b.WriteString("[" + formatKey(step.Key) + "]")
+		}
+	}
+	return strings.TrimPrefix(b.String(), ".")
+}
+
+func formatKey(key cty.Value) string {
+	switch {
+	case key.IsMarked() || !key.IsKnown() || key.IsNull():
+		return "..."
+	case key.Type() == cty.String:
+		return strconv.Quote(key.AsString())
+	case key.Type() == cty.Number:
+		return key.AsBigFloat().Text('f', -1)
+	default:
+		return "..."
+	}
+}
+
+// sortKey is the same for an attribute and a map key of one name, which
+// conversions exchange, and starts with the key of every path that leads to it.
+func sortKey(path cty.Path) string {
+	var b strings.Builder
+	for _, step := range path {
+		switch step := step.(type) {
+		case cty.GetAttrStep:
+			b.WriteString(strconv.Quote(step.Name))
+		case cty.IndexStep:
+			b.WriteString(formatKey(step.Key))
+		}
+		b.WriteByte(0)
+	}
+	return b.String()
+}
+
+// Cover returns, in a fixed order, the fewest of the paths that hide the same parts as all of them.
+func Cover(lists ...[]cty.Path) []cty.Path {
+	all := slices.Concat(lists...)
+	if len(all) < 2 {
+		return all
+	}
+	type keyed struct {
+		key  string
+		path cty.Path
+	}
+	sorted := make([]keyed, len(all))
+	for i, path := range all {
+		sorted[i] = keyed{sortKey(path), path}
+	}
+	slices.SortStableFunc(sorted, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
+	cover, last := all[:0], ""
+	for i, next := range sorted {
+		if i == 0 || !strings.HasPrefix(next.key, last) {
+			cover, last = append(cover, next.path), next.key
+		}
+	}
+	return cover
+}
+
+// SamePaths reports whether the two lists hide the same parts of a value.
+func SamePaths(a, b []cty.Path) bool {
+	return slices.EqualFunc(Cover(a), Cover(b), func(x, y cty.Path) bool { return sortKey(x) == sortKey(y) })
+}

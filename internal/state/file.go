@@ -1,0 +1,178 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/loam/loam/internal/release"
+	"github.com/loam/loam/internal/textfile"
+)
+
+const format = 4
+
+// lenient reads what the peers' JSON library reads.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Decode reads a state file. An empty file is an empty state, since that is
+// what the peers leave when they lock a state that does not exist yet.
+func Decode(raw []byte) (*State, error) {
+	if len(raw) == 0 {
+		return New(), nil
+	}
+	text, err := textfile.Decode(raw)
+	if err != nil {
+		return nil, err
+	}
+	var file file4
+	if err := json.Unmarshal(text, &file, lenient); err != nil || file.Version != format {
+		return decodeOtherFormat(text, err)
+	}
+	return file.decode()
+}
+
+// decodeOtherFormat takes a text that did not read as format 4, and why not.
+func decodeOtherFormat(text []byte, cause error) (*State, error) {
+	var header struct {
+		Version   *int           `json:"version"`
+		Encrypted jsontext.Value `json:"encrypted_data"`
+	}
+	switch err := json.Unmarshal(text, &header, lenient); {
+	case err != nil:
+		return nil, locate(text, err)
+	case header.Encrypted != nil:
+		return nil, errors.New("it is encrypted, and loam does not support state encryption")
+	case header.Version == nil:
+		return nil, errors.New(`it has no "version", so it is not a state file`)
+	case *header.Version == format:
+		return nil, locate(text, cause)
+	default:
+		return nil, fmt.Errorf("it is of format %d, and this release of loam reads format %d", *header.Version, format)
+	}
+}
+
+// locate says on which line the text went wrong. It leaves out the value there, which may be secret.
+func locate(text []byte, err error) error {
+	line := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d is not valid JSON: %w", line(syntax.ByteOffset), syntax.Err)
+	}
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("line %d has the wrong kind of value for %q", line(semantic.ByteOffset), semantic.JSONPointer)
+	}
+	return err
+}
+
+func (f *file4) decode() (s *State, err error) {
+	s = New()
+	s.Lineage, s.Serial, s.unused = f.Lineage, f.Serial, f.Unused
+	for name, output := range f.Outputs {
+		if s.Outputs[name], err = output.decode(); err != nil {
+			return nil, fmt.Errorf("output %q: %w", name, err)
+		}
+	}
+	reader := newReader4(s)
+	for i := range f.Resources {
+		if err := reader.resource(&f.Resources[i]); err != nil {
+			return nil, err
+		}
+	}
+	if f.Checks.Kind() == '[' {
+		if err := json.Unmarshal(f.Checks, &s.Checks, lenient); err != nil {
+			return nil, fmt.Errorf("check_results: %w", err)
+		}
+		slices.SortFunc(s.Checks, func(a, b Check) int { return strings.Compare(a.Address, b.Address) })
+	}
+	return s, nil
+}
+
+// Encode returns the state as a file of format 4, laid out as the peers lay it out.
+func (s *State) Encode() ([]byte, error) {
+	text, err := s.encode(jsontext.WithIndent("  "), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
+	return append(text, '\n'), err
+}
+
+// EncodeCompact is [State.Encode] with no layout, for a state inside another file.
+func (s *State) EncodeCompact() ([]byte, error) { return s.encode() }
+
+func (s *State) encode(layout ...json.Options) (text []byte, err error) {
+	file := file4{
+		Version: format, TerraformVersion: release.Compatibility, Serial: s.Serial, Lineage: s.Lineage,
+		Outputs: make(map[string]output4, len(s.Outputs)), Resources: s.encodeResources(), Unused: s.unused,
+	}
+	for name, output := range s.Outputs {
+		if file.Outputs[name], err = encodeOutput(output); err != nil {
+			return nil, fmt.Errorf("output %q: %w", name, err)
+		}
+	}
+	if len(s.Checks) > 0 {
+		if file.Checks, err = json.Marshal(s.Checks, lenient, json.FormatNilSliceAsNull(true)); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(&file, append(layout, lenient, json.Deterministic(true))...)
+}
+
+func (s *State) encodeResources() []resource4 {
+	var resources []resource4
+	for slots := s.Slots(); len(slots) > 0; {
+		end := 1
+		for end < len(slots) && slots[end].AbsResource == slots[0].AbsResource {
+			end++
+		}
+		resources = append(resources, encodeResource(slots[:end], func(slot Slot) *Object { return s.Objects[slot] }))
+		slots = slots[end:]
+	}
+	// The peers order modules by their text, so a file that they wrote changes least this way.
+	slices.SortStableFunc(resources, func(a, b resource4) int { return cmp.Compare(a.Module, b.Module) })
+	return resources
+}
+
+// Entry is one slot and what it holds, in the JSON form of a resource with one instance.
+type Entry struct {
+	Slot   Slot
+	Object *Object
+}
+
+// MarshalJSONTo implements [json.MarshalerTo].
+func (e Entry) MarshalJSONTo(to *jsontext.Encoder) error {
+	stored := encodeResource([]Slot{e.Slot}, func(Slot) *Object { return e.Object })
+	return json.MarshalEncode(to, &stored)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (e *Entry) UnmarshalJSON(text []byte) error {
+	var stored resource4
+	if err := json.Unmarshal(text, &stored, lenient); err != nil {
+		return err
+	}
+	reader := newReader4(New())
+	if err := reader.resource(&stored); err != nil {
+		return err
+	}
+	if len(reader.state.Objects) != 1 {
+		return errors.New("an entry must hold one object")
+	}
+	for e.Slot, e.Object = range reader.state.Objects {
+		break
+	}
+	return nil
+}
+
+// MarshalText implements [encoding.TextMarshaler]. The deposed key follows the address, after a tab.
+func (s Slot) MarshalText() ([]byte, error) {
+	return []byte(strings.TrimSuffix(s.Instance.String()+"\t"+s.Deposed, "\t")), nil
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Slot) UnmarshalText(text []byte) error {
+	instance, deposed, _ := bytes.Cut(text, []byte("\t"))
+	s.Deposed = string(deposed)
+	return s.Instance.UnmarshalText(instance)
+}

@@ -1,0 +1,282 @@
+package valuejson
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"strconv"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// decoder reads one JSON text. Decoders are pooled, since a state holds many short texts.
+type decoder struct {
+	jsontext.Decoder
+	source bytes.Buffer
+}
+
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+func read[T any](text []byte, whole func(*decoder) (T, error)) (T, error) {
+	d := decoders.Get().(*decoder)
+	defer decoders.Put(d)
+	d.source = *bytes.NewBuffer(text)
+	d.Reset(&d.source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	result, err := whole(d)
+	if err != nil {
+		if at := d.StackPointer(); at != "" {
+			err = fmt.Errorf("at %s: %w", at, err)
+		}
+		return result, err
+	}
+	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
+		return result, errors.New("more text follows the value")
+	}
+	return result, nil
+}
+
+// Decode reads a value of type ty. Attributes that the text lacks are null.
+func Decode(text []byte, ty cty.Type) (cty.Value, error) {
+	return read(text, func(d *decoder) (cty.Value, error) { return d.value(ty) })
+}
+
+// DecodeType reads what [AppendType] wrote.
+func DecodeType(text []byte) (cty.Type, error) { return read(text, (*decoder).valueType) }
+
+func (d *decoder) value(ty cty.Type) (cty.Value, error) {
+	token, err := d.ReadToken()
+	if err != nil {
+		return cty.NilVal, err
+	}
+	switch kind := token.Kind(); {
+	case kind == 'n':
+		return cty.NullVal(ty), nil
+	case kind == '{' && ty == cty.DynamicPseudoType:
+		return d.typedValue()
+	case kind == '{' && (ty.IsObjectType() || ty.IsMapType()):
+		return d.members(ty)
+	case kind == '[' && (ty.IsTupleType() || ty.IsListType() || ty.IsSetType()):
+		return d.elements(ty)
+	case kind == '{' || kind == '[' || !ty.IsPrimitiveType():
+		return cty.NilVal, fmt.Errorf("%s is required", ty.FriendlyName())
+	case ty == cty.String:
+		return cty.StringVal(token.String()), nil
+	case kind == '0' && ty == cty.Number:
+		return parseNumber(token.String())
+	default:
+		return convert.Convert(cty.StringVal(token.String()), ty)
+	}
+}
+
+func parseNumber(text string) (cty.Value, error) {
+	const parsedPrecision = 512 // what go-cty gives every number that it parses
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return cty.NumberVal(new(big.Float).SetPrec(parsedPrecision).SetInt64(whole)), nil
+	}
+	return cty.ParseNumberVal(text)
+}
+
+// each calls next until the open array or object ends.
+func (d *decoder) each(next func() error) error {
+	for kind := d.PeekKind(); kind != '}' && kind != ']'; kind = d.PeekKind() {
+		if err := next(); err != nil {
+			return err
+		}
+	}
+	_, err := d.ReadToken()
+	return err
+}
+
+func (d *decoder) eachMember(next func(name string) error) error {
+	return d.each(func() error {
+		name, err := d.ReadToken()
+		if err != nil {
+			return err
+		}
+		return next(name.String())
+	})
+}
+
+func (d *decoder) typedValue() (cty.Value, error) {
+	var text []byte
+	ty := cty.NilType
+	err := d.eachMember(func(name string) (err error) {
+		switch name {
+		case "type":
+			ty, err = d.valueType()
+		case "value":
+			text, err = d.ReadValue()
+			text = bytes.Clone(text)
+		default:
+			err = fmt.Errorf("unexpected key %q beside a value and its type", name)
+		}
+		return err
+	})
+	if err != nil {
+		return cty.NilVal, err
+	}
+	if text == nil || ty == cty.NilType {
+		return cty.NilVal, errors.New(`a value of any type needs the keys "value" and "type"`)
+	}
+	return Decode(text, ty)
+}
+
+func (d *decoder) members(ty cty.Type) (cty.Value, error) {
+	members := map[string]cty.Value{}
+	err := d.eachMember(func(name string) (err error) {
+		memberType, found := memberType(ty, name)
+		if !found {
+			return fmt.Errorf("unsupported attribute %q", name)
+		}
+		members[name], err = d.value(memberType)
+		return err
+	})
+	switch {
+	case err != nil:
+		return cty.NilVal, err
+	case ty.IsObjectType():
+		if len(members) < len(ty.AttributeTypes()) {
+			for name, memberType := range ty.AttributeTypes() {
+				if _, given := members[name]; !given {
+					members[name] = cty.NullVal(memberType)
+				}
+			}
+		}
+		return cty.ObjectVal(members), nil
+	case len(members) == 0:
+		return cty.MapValEmpty(ty.ElementType()), nil
+	case !cty.CanMapVal(members):
+		return cty.NilVal, errMixedTypes
+	default:
+		return cty.MapVal(members), nil
+	}
+}
+
+var errMixedTypes = errors.New("all elements of a collection must have the same type")
+
+func (d *decoder) elements(ty cty.Type) (cty.Value, error) {
+	var elements []cty.Value
+	err := d.each(func() error {
+		elementType, found := elementType(ty, len(elements))
+		if !found {
+			return errors.New("too many elements")
+		}
+		element, err := d.value(elementType)
+		elements = append(elements, element)
+		return err
+	})
+	switch {
+	case err != nil:
+		return cty.NilVal, err
+	case ty.IsTupleType() && len(elements) < ty.Length():
+		return cty.NilVal, errors.New("too few elements")
+	case ty.IsTupleType():
+		return cty.TupleVal(elements), nil
+	case len(elements) == 0 && ty.IsListType():
+		return cty.ListValEmpty(ty.ElementType()), nil
+	case len(elements) == 0:
+		return cty.SetValEmpty(ty.ElementType()), nil
+	case !cty.CanListVal(elements):
+		return cty.NilVal, errMixedTypes
+	case ty.IsListType():
+		return cty.ListVal(elements), nil
+	default:
+		return cty.SetVal(elements), nil
+	}
+}
+
+var errBadType = errors.New("invalid type")
+
+func (d *decoder) expect(kind jsontext.Kind) error {
+	token, err := d.ReadToken()
+	if err == nil && token.Kind() != kind {
+		return errBadType
+	}
+	return err
+}
+
+func (d *decoder) valueType() (cty.Type, error) {
+	token, err := d.ReadToken()
+	if err != nil {
+		return cty.NilType, err
+	}
+	if token.Kind() == '[' {
+		ty, err := d.compoundType()
+		if err == nil {
+			err = d.expect(']')
+		}
+		return ty, err
+	}
+	switch token.String() {
+	case "string":
+		return cty.String, nil
+	case "number":
+		return cty.Number, nil
+	case "bool":
+		return cty.Bool, nil
+	case "dynamic":
+		return cty.DynamicPseudoType, nil
+	default:
+		return cty.NilType, errBadType
+	}
+}
+
+func (d *decoder) compoundType() (cty.Type, error) {
+	token, err := d.ReadToken()
+	if err != nil {
+		return cty.NilType, err
+	}
+	switch token.String() {
+	case "list":
+		return d.collectionType(cty.List)
+	case "set":
+		return d.collectionType(cty.Set)
+	case "map":
+		return d.collectionType(cty.Map)
+	case "tuple":
+		return d.tupleType()
+	case "object":
+		return d.objectType()
+	default:
+		return cty.NilType, errBadType
+	}
+}
+
+func (d *decoder) collectionType(of func(cty.Type) cty.Type) (cty.Type, error) {
+	element, err := d.valueType()
+	return of(element), err
+}
+
+func (d *decoder) tupleType() (cty.Type, error) {
+	if err := d.expect('['); err != nil {
+		return cty.NilType, err
+	}
+	var elements []cty.Type
+	err := d.each(func() error {
+		element, err := d.valueType()
+		elements = append(elements, element)
+		return err
+	})
+	return cty.Tuple(elements), err
+}
+
+func (d *decoder) objectType() (cty.Type, error) {
+	if err := d.expect('{'); err != nil {
+		return cty.NilType, err
+	}
+	members := map[string]cty.Type{}
+	err := d.eachMember(func(name string) (err error) {
+		members[name], err = d.valueType()
+		return err
+	})
+	if err == nil && d.PeekKind() == '[' {
+		// The names of optional attributes belong to constraints, and mean nothing for a value.
+		err = d.SkipValue()
+	}
+	return cty.Object(members), err
+}
