@@ -1,6 +1,7 @@
 package marks
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,4 +80,12 @@ func Cover(lists ...[]cty.Path) []cty.Path {
 // SamePaths reports whether the two lists hide the same parts of a value.
 func SamePaths(a, b []cty.Path) bool {
 	return slices.EqualFunc(Cover(a), Cover(b), func(x, y cty.Path) bool { return sortKey(x) == sortKey(y) })
+}
+
+// Describe returns the text of an error about a value, with the place in the value if it has one.
+func Describe(err error) string {
+	if at, ok := errors.AsType[cty.PathError](err); ok && len(at.Path) > 0 {
+		return FormatPath(at.Path) + ": " + err.Error()
+	}
+	return err.Error()
 }
