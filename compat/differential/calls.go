@@ -20,10 +20,20 @@ func Calls(seed uint64, count int, unknowns bool) []string {
 	for i := range calls {
 		name := names[i%len(names)]
 		var args []string
-		for _, usual := range pick(g, table[name]) {
+		for position, usual := range pick(g, table[name]) {
+			// For an unknown element in the search set, the peers plan a result that apply may contradict. loam waits.
+			g.unknowns = unknowns && (name != "matchkeys" || position != 2)
 			args = append(args, g.odd(usual))
 		}
+		if name == "templatestring" {
+			// Terraform and loam take a map that is sensitive as a whole. OpenTofu panics.
+			args[1] = "nonsensitive(" + args[1] + ")"
+		}
 		calls[i] = name + "(" + strings.Join(args, ", ") + ")"
+		if unknowns {
+			// No plan can show infinity, and none can be detected beside an unknown value.
+			calls[i] = strings.ReplaceAll(calls[i], "(1/0)", "1e300")
+		}
 	}
 	return calls
 }
@@ -84,6 +94,8 @@ func collectionSignatures(takes declare) {
 	takes("concat setunion setintersection matchkeys", words, words, words)
 	takes("setsubtract zipmap", words, either(words, sequence))
 	takes("matchkeys", source(`["x","y"] [1,[2]] tolist([1,2])`), source(`["a","b"] ["a","a"] [1,"b"] [1,2] [null,"a"]`), sequence)
+	takes("concat setunion", slices.Repeat([]maker{wrapped("tolist([%s])", either(word, small))}, 20)...)
+	takes("setunion setintersection setsubtract", source("range(20) range(-9,9,0.5) toset(range(30))"), either(sequenceOf(small), sequence))
 	takes("coalesce", either(word, source("null")), anything, scalar)
 	takes("coalesce try", anything, anything)
 	takes("keys values length tomap merge", mapping)

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -134,13 +133,37 @@ type result [2]any
 func compare(t *testing.T, calls []string, got, want []result) {
 	t.Helper()
 	for i, call := range calls {
-		if !reflect.DeepEqual(got[i], want[i]) {
+		if !reflect.DeepEqual(rounded(got[i][:]), rounded(want[i][:])) {
 			// Decoded JSON can always be encoded.
 			ours, _ := json.Marshal(got[i])
 			theirs, _ := json.Marshal(want[i])
 			t.Errorf("%s\n\tloam: %s\n\ttofu: %s", call, ours, theirs)
 		}
 	}
+}
+
+// rounded puts floats for the numbers in decoded JSON. A peer's plan loses the
+// sign of zero and some last digits, which is no function's doing. The exact
+// numbers are compared in each result's jsonencode.
+func rounded(value any) any {
+	switch value := value.(type) {
+	case json.Number:
+		number, _ := value.Float64() // Out of range is infinity, for both engines.
+		return number
+	case []any:
+		list := make([]any, len(value))
+		for i, element := range value {
+			list[i] = rounded(element)
+		}
+		return list
+	case map[string]any:
+		object := map[string]any{}
+		for key, element := range value {
+			object[key] = rounded(element)
+		}
+		return object
+	}
+	return value
 }
 
 func outputName(index int) string { return fmt.Sprintf("o%d", index/perOutput) }
@@ -212,10 +235,6 @@ func run(t *testing.T, engine, folder string, args ...string) []byte {
 
 func decode(t *testing.T, document []byte, into any) {
 	t.Helper()
-	// A plan drops the sign of zero. The result's jsonencode, which is compared too, keeps it.
-	document = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-0[,\]}\s]`).ReplaceAllFunc(document, func(token []byte) []byte {
-		return bytes.TrimPrefix(token, []byte("-"))
-	})
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	decoder.UseNumber()
 	if err := decoder.Decode(into); err != nil {

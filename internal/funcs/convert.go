@@ -1,6 +1,7 @@
 package funcs
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -11,9 +12,6 @@ import (
 // every element's type with every other's, is cheap.
 const smallCollection = 16
 
-// maxKinds bounds the search for the distinct types among a value's elements.
-const maxKinds = 64
-
 // Convert gives the result of [convert.Convert], in linear time for a long
 // tuple or a wide object whose elements have few distinct types.
 func Convert(value cty.Value, want cty.Type) (cty.Value, error) {
@@ -21,12 +19,21 @@ func Convert(value cty.Value, want cty.Type) (cty.Value, error) {
 		return value, nil
 	}
 	if want.IsCollectionType() && value.IsKnown() && !value.IsNull() {
+		if ty := value.Type(); isAnyCollection(want) && sameKind(ty, want) && !ty.HasDynamicTypes() {
+			return value, nil
+		}
 		plain, outer := value.Unmark()
 		if converted, ok := convertByElement(plain, want); ok {
 			return converted.WithMarks(outer), nil
 		}
 	}
 	return convert.Convert(value, want)
+}
+
+func isAnyCollection(ty cty.Type) bool { return ty.ElementType() == cty.DynamicPseudoType }
+
+func sameKind(a, b cty.Type) bool {
+	return a.IsListType() && b.IsListType() || a.IsSetType() && b.IsSetType() || a.IsMapType() && b.IsMapType()
 }
 
 // convertByElement reports false for whatever is out of the ordinary, errors
@@ -82,24 +89,17 @@ func elementType(elements []cty.Value, want cty.Type) (cty.Type, bool) {
 	if !want.ElementType().HasDynamicTypes() {
 		return want.ElementType(), true
 	}
-	var kinds []cty.Value
-	for _, element := range elements {
-		if slices.ContainsFunc(kinds, func(kind cty.Value) bool { return kind.Type().Equals(element.Type()) }) {
-			continue
-		}
-		if kinds = append(kinds, element); len(kinds) > maxKinds {
-			return cty.NilType, false
-		}
-	}
+	kinds := distinctTypes(cty.TupleVal(elements).Type().TupleElementTypes())
 	if len(kinds) == 1 && want.ElementType() == cty.DynamicPseudoType {
-		return kinds[0].Type(), true
+		return kinds[0], true
 	}
-	sample := cty.TupleVal(kinds)
+	samples, named := make([]cty.Value, len(kinds)), map[string]cty.Value{}
+	for i, kind := range shortened(kinds) {
+		samples[i] = cty.NullVal(kind)
+		named[fmt.Sprintf("%09d", i)] = samples[i]
+	}
+	sample := cty.TupleVal(samples)
 	if want.IsMapType() {
-		named := make(map[string]cty.Value, len(kinds))
-		for i, kind := range kinds {
-			named[string(rune('0'+i))] = kind
-		}
 		sample = cty.ObjectVal(named)
 	}
 	converted, err := convert.Convert(sample, want)
@@ -107,4 +107,67 @@ func elementType(elements []cty.Value, want cty.Type) (cty.Type, bool) {
 		return cty.NilType, false
 	}
 	return converted.Type().ElementType(), true
+}
+
+func distinctTypes(types []cty.Type) []cty.Type {
+	var kinds []cty.Type
+	for _, ty := range types {
+		if !slices.ContainsFunc(kinds, ty.Equals) {
+			kinds = append(kinds, ty)
+		}
+	}
+	return kinds
+}
+
+// shortened returns types that unify as these do, with no repeats inside long
+// tuples. That holds when the tuples must become lists, as their lengths differ.
+func shortened(types []cty.Type) []cty.Type {
+	long := slices.IndexFunc(types, func(ty cty.Type) bool { return ty.IsTupleType() && ty.Length() > smallCollection })
+	if long < 0 || !slices.ContainsFunc(types, func(ty cty.Type) bool {
+		return ty.IsCollectionType() || ty.IsTupleType() && ty.Length() != types[long].Length()
+	}) {
+		return types
+	}
+	short, longest := slices.Clone(types), 0
+	for i, ty := range types {
+		if ty.IsTupleType() {
+			short[i] = cty.Tuple(distinctTypes(ty.TupleElementTypes()))
+			longest = max(longest, short[i].Length())
+		}
+	}
+	// One stays longer than the rest, so that the lengths still differ.
+	kinds := short[long].TupleElementTypes()
+	short[long] = cty.Tuple(slices.Concat(kinds, slices.Repeat(kinds[:1], longest+1-len(kinds))))
+	return short
+}
+
+// unify is [convert.UnifyUnsafe], which is quadratic, over the distinct types alone.
+func unify(types []cty.Type) cty.Type {
+	kinds := distinctTypes(types)
+	if len(kinds) == 1 {
+		return kinds[0]
+	}
+	common, _ := convert.UnifyUnsafe(shortened(kinds))
+	return common
+}
+
+// pool returns all the elements of some collections of one kind, the type that
+// the collections have in common, and their own marks. The type is nil if
+// there is none, or if any collection is unknown.
+func pool(collections []cty.Value, isKind func(cty.Type) bool) (elements []cty.Value, common cty.Type, found []cty.ValueMarks) {
+	if slices.ContainsFunc(collections, func(c cty.Value) bool { return !c.IsKnown() || !isKind(c.Type()) }) {
+		return nil, cty.NilType, nil
+	}
+	if common = unify(cty.TupleVal(collections).Type().TupleElementTypes()); common == cty.NilType {
+		return nil, cty.NilType, nil
+	}
+	for _, collection := range collections {
+		converted, err := Convert(collection, common)
+		if err != nil || !converted.Type().Equals(common) {
+			return nil, cty.NilType, nil
+		}
+		plain, own := converted.Unmark()
+		elements, found = append(elements, plain.AsValueSlice()...), append(found, own)
+	}
+	return elements, common, found
 }

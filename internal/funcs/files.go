@@ -133,7 +133,10 @@ func (o Options) fileExists(args []cty.Value) (cty.Value, error) {
 
 func (o Options) fileSet(args []cty.Value) (cty.Value, error) {
 	folder := filepath.ToSlash(args[0].AsString())
-	// The folder counts as part of the pattern, as it does for the peers.
+	// The folder counts as part of the pattern, as it does for the peers, but the working folder's own name does not.
+	if inside, err := filepath.Rel(o.Dir, folder); err == nil && filepath.IsLocal(inside) {
+		folder = filepath.ToSlash(inside)
+	}
 	base, pattern := doublestar.SplitPattern(path.Join(folder, args[1].AsString()))
 	root := o.absolute(filepath.FromSlash(base))
 	matches, err := doublestar.Glob(os.DirFS(root), pattern)

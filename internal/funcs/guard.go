@@ -157,6 +157,12 @@ func presentable(err error, args []cty.Value) error {
 	if index >= 0 && index < len(args) && args[index].IsNull() {
 		err = refuse(index, "argument must not be null")
 	}
+	if mistake, ok := errors.AsType[templateError](err); ok {
+		index = mistake.index
+		if !isSecret(args[0]) && isSecret(args[1]) {
+			err = refuse(index, mistake.outline)
+		}
+	}
 	if safe, ok := errors.AsType[refusal](err); ok {
 		index, text = safe.index, safe.text
 	} else if slices.ContainsFunc(args, isSecret) {

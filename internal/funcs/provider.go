@@ -12,7 +12,7 @@ import (
 // names. Modules call them as provider::terraform::NAME.
 func BuiltinProvider() map[string]function.Function {
 	value := anyValue("value")
-	value.AllowMarked = false
+	value.AllowMarked, value.AllowNull = false, false
 	return byName([]builtin{
 		define("decode_tfvars", "Reads the text of a .tfvars file as an object.", function.New(&function.Spec{
 			Params: stringParams("src"),
@@ -37,7 +37,7 @@ func encoder(value function.Parameter, encode func(cty.Value) ([]byte, error)) f
 func encodeExpr(value cty.Value) ([]byte, error) { return hclwrite.TokensForValue(value).Bytes(), nil }
 
 func encodeTfvars(value cty.Value) ([]byte, error) {
-	if value.IsNull() || !isMapping(value.Type()) {
+	if !isMapping(value.Type()) {
 		return nil, refuse(0, "must be an object or a map")
 	}
 	file := hclwrite.NewEmptyFile()

@@ -1,10 +1,7 @@
 package funcs
 
 import (
-	"slices"
-
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
@@ -20,7 +17,7 @@ func sequenceBuiltins() []builtin {
 		define("coalesce", "Gives the first argument that is neither null nor an empty string.", coalesceFunc()),
 		define("coalescelist", "Gives the first list that is not empty.", stdlib.CoalesceListFunc),
 		define("compact", "Removes null and empty strings from a list.", stdlib.CompactFunc),
-		define("concat", "Joins lists end to end.", stdlib.ConcatFunc),
+		define("concat", "Joins lists end to end.", stdlib.ConcatFunc).withShortcut(concatMany),
 		define("contains", "Reports whether a list or set holds a value.",
 			returning(cty.Bool, contains, param("list", anything), param("value", anything))),
 		define("distinct", "Keeps the first of each value in a list.", stdlib.DistinctFunc).withShortcut(distinct),
@@ -94,19 +91,16 @@ func coalesce(args []cty.Value, common cty.Type) (cty.Value, error) {
 	return cty.NilVal, refuse(wholeCall, "every argument is null or an empty string")
 }
 
-// unify is convert.UnifyUnsafe, which is quadratic, over the distinct types alone.
-func unify(types []cty.Type) cty.Type {
-	var kinds []cty.Type
-	for _, ty := range types {
-		if !slices.ContainsFunc(kinds, ty.Equals) {
-			kinds = append(kinds, ty)
-		}
+// concatMany joins a long run of lists, whose types the library would compare pairwise.
+func concatMany(args []cty.Value) (cty.Value, bool) {
+	if len(args) <= smallCollection || !args[0].Type().IsListType() {
+		return cty.NilVal, false
 	}
-	if len(kinds) == 1 {
-		return kinds[0]
+	elements, common, found := pool(args, cty.Type.IsListType)
+	if common == cty.NilType {
+		return cty.NilVal, false
 	}
-	common, _ := convert.UnifyUnsafe(kinds)
-	return common
+	return listOf(common.ElementType(), elements).WithMarks(found...), true
 }
 
 // contains differs from the library's in that null cannot be sought, as in the peers.
@@ -187,69 +181,6 @@ func length(args []cty.Value) (cty.Value, error) {
 		return value.Length().WithMarks(found), nil
 	}
 	return cty.NilVal, refuse(0, "must be a string, a collection, a tuple or an object")
-}
-
-func matchKeysFunc() function.Function {
-	list := cty.List(cty.DynamicPseudoType)
-	return function.New(&function.Spec{
-		Params:       []function.Parameter{param("values", list), param("keys", list), param("searchset", list)},
-		RefineResult: notNull,
-		Type: func(args []cty.Value) (cty.Type, error) {
-			if unify([]cty.Type{args[1].Type(), args[2].Type()}) == cty.NilType {
-				return cty.NilType, refuse(wholeCall, "the keys and the search set must have the same type")
-			}
-			return args[0].Type(), nil
-		},
-		Impl: matchKeys,
-	})
-}
-
-func matchKeys(args []cty.Value, result cty.Type) (cty.Value, error) {
-	if args[0].LengthInt() != args[1].LengthInt() {
-		return cty.NilVal, refuse(wholeCall, "there must be as many keys as values")
-	}
-	both, err := convert.Convert(cty.TupleVal(args[1:]), cty.List(unify([]cty.Type{args[1].Type(), args[2].Type()})))
-	if err != nil {
-		return cty.NilVal, err
-	}
-	if args[2].LengthInt() == 0 {
-		return cty.ListValEmpty(result.ElementType()), nil
-	}
-	if !args[0].IsWhollyKnown() {
-		return cty.UnknownVal(result), nil
-	}
-	lists := both.AsValueSlice()
-	wanted := membership(lists[1])
-	var matched []cty.Value
-	for position, key := range lists[0].Elements() {
-		if found := wanted(key); !found.IsKnown() {
-			return cty.UnknownVal(result), nil
-		} else if found.True() {
-			matched = append(matched, args[0].Index(position))
-		}
-	}
-	return listOf(result.ElementType(), matched), nil
-}
-
-// membership returns a test of whether list holds a value. The first comparison that is unknown makes it unknown.
-func membership(list cty.Value) func(cty.Value) cty.Value {
-	known, members := list.IsWhollyKnown(), valueIndex{}
-	if known {
-		for _, member := range list.Elements() {
-			members.add(member)
-		}
-	}
-	return func(value cty.Value) cty.Value {
-		if known && value.IsWhollyKnown() {
-			return cty.BoolVal(members.has(value))
-		}
-		for _, member := range list.Elements() {
-			if same := member.Equals(value); !same.IsKnown() || same.True() {
-				return same
-			}
-		}
-		return cty.False
-	}
 }
 
 func oneFunc() function.Function {

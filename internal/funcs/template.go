@@ -38,18 +38,32 @@ type nesting struct {
 	tooDeep bool
 }
 
+// A templateError is a mistake in a template. Its outline draws on the
+// template's name and text alone, so it can be shown when only variables are secret.
+type templateError struct {
+	index         int
+	text, outline string
+}
+
+func (e templateError) Error() string { return e.text }
+
 // builtins returns the template functions, for use inside outer or, if that is nil, in a module.
 func (t *templates) builtins(outer *nesting) []builtin {
-	rendering := func(first string, load func(string) (templateSource, error)) function.Function {
+	rendering := func(first string, vars function.Parameter, load func(string) (templateSource, error)) function.Function {
 		return function.New(&function.Spec{
-			Params: []function.Parameter{param(first, cty.String), param("vars", cty.DynamicPseudoType)},
+			Params: []function.Parameter{param(first, cty.String), vars},
 			Type:   function.StaticReturnType(cty.DynamicPseudoType),
 			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 				source, err := load(args[0].AsString())
 				if err != nil {
 					return cty.NilVal, err
 				}
-				return t.render(source, args[1], outer)
+				plain, found := args[1].Unmark()
+				result, err := t.render(source, plain, outer)
+				if err != nil {
+					return cty.NilVal, err
+				}
+				return result.WithMarks(found), nil
 			},
 		})
 	}
@@ -58,9 +72,11 @@ func (t *templates) builtins(outer *nesting) []builtin {
 		return templateSource{name, cty.NormalizeString(text)}, err
 	}
 	fromString := func(text string) (templateSource, error) { return templateSource{"<template>", text}, nil }
+	// As in OpenTofu, any secret variable marks all that a file gives, and only what uses it in a string.
+	vars, markedVars := param("vars", cty.DynamicPseudoType), function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true}
 	return []builtin{
-		define("templatefile", "Renders a template file with the given variables.", rendering("path", fromFile)),
-		define("templatestring", "Renders a string as a template with the given variables.", rendering("template", fromString)),
+		define("templatefile", "Renders a template file with the given variables.", rendering("path", vars, fromFile)),
+		define("templatestring", "Renders a string as a template with the given variables.", rendering("template", markedVars, fromString)),
 	}
 }
 
@@ -88,7 +104,7 @@ func (t *templates) render(source templateSource, vars cty.Value, level *nesting
 	case level.tooDeep:
 		return cty.NilVal, errTooDeep
 	case diags.HasErrors():
-		return cty.NilVal, diags
+		return cty.NilVal, templateError{wholeCall, diags.Error(), fmt.Sprintf("%s: %s", diags[0].Subject, diags[0].Summary)}
 	}
 	return result, nil
 }
@@ -99,7 +115,7 @@ func (t *templates) parse(source templateSource) (*template, error) {
 	}
 	body, diags := hclsyntax.ParseTemplate([]byte(source.text), source.name, hcl.InitialPos)
 	if diags.HasErrors() {
-		return nil, diags
+		return nil, templateError{wholeCall, diags.Error(), diags.Error()}
 	}
 	parsed := &template{body: body, variables: body.Variables(), calls: map[string]bool{}}
 	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
@@ -125,7 +141,8 @@ func (t *template) bind(vars cty.Value) (map[string]cty.Value, error) {
 	}
 	for _, use := range t.variables {
 		if _, found := byName[use.RootName()]; !found {
-			return nil, function.NewArgError(1, fmt.Errorf("there is no %q, which the template uses at %s", use.RootName(), use[0].SourceRange()))
+			text := fmt.Sprintf("there is no %q, which the template uses at %s", use.RootName(), use[0].SourceRange())
+			return nil, templateError{1, text, text}
 		}
 	}
 	return byName, nil
