@@ -163,6 +163,8 @@ func TestFormerDisagreements(t *testing.T) {
 		{"tolist keeps marks on elements", `tolist(["a", sensitive("b")])`, `["a",!"b"]`},
 		{"tomap keeps marks on elements", `tomap({a = sensitive(3)})`, `{a:!3}`},
 		{"contains refuses null", `contains(toset(["1"]), tonumber(null))`, refused},
+		{"merge of only null objects", `merge(true ? null : {a = 1})`, refused},
+		{"merge of a null object and another", `merge(true ? null : {a = 1}, {})`, `{}`},
 		{"a negative subnet number", `cidrsubnet("10.0.0.0/8", 2, -1)`, `"0.64.0.0/10"`},
 		{"a huge host number", `cidrhost("::/104", 9223372036854775808)`, `"::8000:0:0:0"`},
 		{"issensitive waits for the value", `issensitive(sensitive(unknown))`, `?`},

@@ -21,6 +21,8 @@ type builtin struct {
 	// shortcut, if set, answers the common calls without cty's walk through
 	// every argument. It returns false to leave the call to fn.
 	shortcut func(args []cty.Value) (cty.Value, bool)
+	// veto, if set, refuses calls that a library's function takes and the peers do not.
+	veto func(args []cty.Value) error
 }
 
 func define(name, summary string, fn function.Function) builtin {
@@ -29,6 +31,11 @@ func define(name, summary string, fn function.Function) builtin {
 
 func (b builtin) withShortcut(shortcut func([]cty.Value) (cty.Value, bool)) builtin {
 	b.shortcut = shortcut
+	return b
+}
+
+func (b builtin) withVeto(veto func([]cty.Value) error) builtin {
+	b.veto = veto
 	return b
 }
 
@@ -110,6 +117,11 @@ func (b builtin) call(params []function.Parameter, args []cty.Value) (result cty
 			return cty.NilVal, conversionError(i, arg, param.Type, err)
 		}
 		args[i] = converted
+	}
+	if b.veto != nil {
+		if err := b.veto(args); err != nil {
+			return cty.NilVal, err
+		}
 	}
 	if b.shortcut != nil && !nullRefused {
 		if result, ok := b.shortcut(args); ok {

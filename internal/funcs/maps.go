@@ -11,11 +11,24 @@ func mapBuiltins() []builtin {
 	return []builtin{
 		define("keys", "Lists the keys of a map, in order.", stdlib.KeysFunc),
 		define("lookup", "Gives the element of a map with a key, or a default.", lookupFunc()).withShortcut(shallowLookup),
-		define("merge", "Combines maps or objects; a later key wins.", stdlib.MergeFunc),
+		define("merge", "Combines maps or objects; a later key wins.", stdlib.MergeFunc).withVeto(onlyNullObjects),
 		define("transpose", "Swaps the keys and values of a map of lists of strings.", returning(lists, transpose, param("values", lists))),
 		define("values", "Lists the elements of a map, in the order of their keys.", stdlib.ValuesFunc),
 		define("zipmap", "Makes a map from a list of keys and a list of values.", stdlib.ZipmapFunc),
 	}
+}
+
+// onlyNullObjects keeps a failure of the peers that a module may rely on through try.
+func onlyNullObjects(args []cty.Value) error {
+	if len(args) == 0 || !args[0].Type().IsObjectType() || len(args[0].Type().AttributeTypes()) == 0 {
+		return nil
+	}
+	for _, arg := range args {
+		if !arg.IsNull() || !arg.Type().Equals(args[0].Type()) {
+			return nil
+		}
+	}
+	return refuse(wholeCall, "every object is null; add {} as a last argument to get an empty object")
 }
 
 func lookupFunc() function.Function {
