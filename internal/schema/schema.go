@@ -108,8 +108,9 @@ type Provider struct {
 	// large provider has thousands of types, and a project uses few.
 	Types map[TypeName]func() (*Resource, error)
 
-	PlansDestroy bool // it wants to be asked before a delete is planned
-	MovesState   bool // it can take over an object of another type
+	SchemaOptional bool // an instance works without having been asked for its schema
+	PlansDestroy   bool // it wants to be asked before a delete is planned
+	MovesState     bool // it can take over an object of another type
 }
 
 // TypeNames returns the provider's types of one mode, sorted.
@@ -128,8 +129,9 @@ func (p *Provider) TypeNames(mode address.Mode) []string {
 type derived struct {
 	valueType, constraint cty.Type
 	attributes, blocks    []string
-	sensitive, writeOnly  bool // at any depth
-	null                  cty.Value
+	sensitive, writeOnly  bool                 // at any depth
+	nulls                 map[string]cty.Value // each member when it is not written
+	empty                 cty.Value
 }
 
 func (b *Block) facts() *derived {
@@ -162,7 +164,8 @@ func (b *Block) derive() {
 		constraints[name], optional = types[name], append(optional, name)
 		inherit(nested)
 	}
-	d.valueType, d.constraint, d.null = cty.Object(types), cty.ObjectWithOptionalAttrs(constraints, optional), cty.ObjectVal(nulls)
+	d.valueType, d.constraint = cty.Object(types), cty.ObjectWithOptionalAttrs(constraints, optional)
+	d.nulls, d.empty = nulls, cty.ObjectVal(nulls)
 }
 
 // Type returns the type of the block's values.
@@ -172,7 +175,7 @@ func (b *Block) Type() cty.Type { return b.facts().valueType }
 func (b *Block) Constraint() cty.Type { return b.facts().constraint }
 
 // Empty returns the value of a block in which nothing is written.
-func (b *Block) Empty() cty.Value { return b.facts().null }
+func (b *Block) Empty() cty.Value { return b.facts().empty }
 
 // HasWriteOnly reports whether the block has a write-only attribute at any depth.
 func (b *Block) HasWriteOnly() bool { return b.facts().writeOnly }

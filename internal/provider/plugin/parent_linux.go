@@ -1,0 +1,9 @@
+package plugin
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// dieWithParent has the kernel end the provider even if loam is killed.
+func dieWithParent(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

@@ -1,0 +1,116 @@
+// Package provider is the interface through which the engine uses providers, and
+// the pool that starts and stops them. Every value that crosses it is unmarked.
+package provider
+
+import (
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
+)
+
+// Source is an installed provider.
+type Source interface {
+	// KnownSchema returns the schema if no process is needed to learn it, or else nil.
+	KnownSchema() *schema.Provider
+	// Start returns a new, unconfigured instance.
+	Start() (Provider, error)
+}
+
+// Provider is one running instance of a provider, safe for concurrent use.
+//
+// A call is never abandoned, since its answer may be the only record of an
+// object: Stop asks the provider to end its calls early, and they still answer.
+// Diagnostics have no place in the source, but may carry an [AttributePath].
+type Provider interface {
+	Setup
+	Resources
+	Readers
+	// Stop interrupts the calls in progress.
+	Stop()
+	// Close ends the instance and its process.
+	Close()
+}
+
+// Setup is what a provider does before it is configured, and its configuring.
+type Setup interface {
+	Schema() (*schema.Provider, error)
+	ValidateConfig(block *schema.Block, config cty.Value) hcl.Diagnostics
+	Configure(block *schema.Block, config cty.Value) hcl.Diagnostics
+	Validate(of Type, config cty.Value) hcl.Diagnostics
+	CallFunction(name string, signature *schema.Function, args []cty.Value) (cty.Value, error)
+}
+
+// Resources is the life of a managed object.
+type Resources interface {
+	// Upgrade reads a stored object, of any earlier version of its schema.
+	Upgrade(of Type, stored *state.Object) (Object, hcl.Diagnostics)
+	// Move reads a stored object of another type.
+	Move(to Type, fromType string, stored *state.Object) (Object, hcl.Diagnostics)
+	// Import finds an object by its id, or else by its identity. Read then fills it in.
+	Import(of Type, id string, identity cty.Value) (Object, hcl.Diagnostics)
+	// Read returns a null value if the object is gone.
+	Read(of Type, current Object) (Object, hcl.Diagnostics)
+	// Plan takes the proposed value as the request's Next.
+	Plan(ChangeRequest) (ChangeAnswer, hcl.Diagnostics)
+	// Apply takes the planned object as the request's Next. An answer with errors may still hold an object.
+	Apply(ChangeRequest) (ChangeAnswer, hcl.Diagnostics)
+}
+
+// Readers serves data sources and ephemeral resources.
+type Readers interface {
+	ReadData(of Type, config cty.Value) (cty.Value, hcl.Diagnostics)
+	OpenEphemeral(of Type, config cty.Value) (cty.Value, Lease, hcl.Diagnostics)
+	RenewEphemeral(of Type, lease Lease) (Lease, hcl.Diagnostics)
+	CloseEphemeral(of Type, lease Lease) hcl.Diagnostics
+}
+
+// Type is a resource type, data source or ephemeral resource, as one module uses it.
+type Type struct {
+	schema.TypeName
+	*schema.Resource
+	Meta cty.Value // the module's provider_meta; cty.NilVal if the provider takes none
+}
+
+// Null returns the object that stands for none.
+func (t Type) Null() Object { return Object{Value: cty.NullVal(t.Block.Type())} }
+
+// Object is a managed object as its provider sees it.
+type Object struct {
+	Value    cty.Value
+	Private  []byte
+	Identity cty.Value // cty.NilVal if it has none
+}
+
+// ChangeRequest asks to plan or apply a change. Prior is null for a create, and Next and Config for a delete.
+type ChangeRequest struct {
+	Type        Type
+	Prior, Next Object
+	Config      cty.Value
+}
+
+// ChangeAnswer is a planned or an applied object.
+type ChangeAnswer struct {
+	Object
+	RequiresReplace []cty.Path
+	// Legacy is set by the older plugin SDK, whose answers cannot keep all the protocol's rules.
+	Legacy bool
+	// Lost is set if no usable answer came, so that the call may have done anything.
+	Lost bool
+}
+
+// Lease keeps an ephemeral resource open.
+type Lease struct {
+	Private []byte
+	RenewAt time.Time // zero if it needs no renewal
+}
+
+// AttributePath is the Extra of a diagnostic that concerns one part of a configuration.
+type AttributePath cty.Path
+
+// Sources holds the installed providers by their canonical addresses.
+type Sources map[address.Provider]Source
