@@ -165,6 +165,7 @@ func TestFormerDisagreements(t *testing.T) {
 		{"contains refuses null", `contains(toset(["1"]), tonumber(null))`, refused},
 		{"merge of only null objects", `merge(true ? null : {a = 1})`, refused},
 		{"merge of a null object and another", `merge(true ? null : {a = 1}, {})`, `{}`},
+		{"coalesce passes over what does not convert", `coalesce(["c"], toset([5]))`, `[5]`},
 		{"a negative subnet number", `cidrsubnet("10.0.0.0/8", 2, -1)`, `"0.64.0.0/10"`},
 		{"a huge host number", `cidrhost("::/104", 9223372036854775808)`, `"::8000:0:0:0"`},
 		{"issensitive waits for the value", `issensitive(sensitive(unknown))`, `?`},

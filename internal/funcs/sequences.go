@@ -77,18 +77,18 @@ func coalesceFunc() function.Function {
 }
 
 func coalesce(args []cty.Value, common cty.Type) (cty.Value, error) {
-	for i, arg := range args {
+	for _, arg := range args {
 		candidate, err := Convert(arg, common)
 		switch {
 		case err != nil:
-			return cty.NilVal, function.NewArgError(i, err)
+			// The peers pass over an argument that does not convert to the common type.
 		case !candidate.IsKnown():
 			return cty.UnknownVal(common), nil
 		case !candidate.IsNull() && (common != cty.String || candidate.AsString() != ""):
 			return candidate, nil
 		}
 	}
-	return cty.NilVal, refuse(wholeCall, "every argument is null or an empty string")
+	return cty.NilVal, refuse(wholeCall, "every argument is null, an empty string, or unlike the others in type")
 }
 
 // concatMany joins a long run of lists, whose types the library would compare pairwise.
