@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/sumdb/dirhash"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loam/loam/address"
@@ -28,6 +29,8 @@ type acquired struct {
 
 var errLockMismatch = errors.New(`the package matches none of the checksums in the lock file. ` +
 	`If they were recorded on another platform, add this one's with "loam providers lock"; otherwise the package has changed since it was locked`)
+
+var errCorrupt = errors.New("the download does not have the checksum that its origin gave for it")
 
 // admit returns the entry for a package: one that it matches, or else a new one. Hashes bind
 // only their own host's builds, so Terraform's entry does not bar the default registry's package.
@@ -136,7 +139,6 @@ func (in *Installer) unpack(ctx context.Context, release origin.Release, offer o
 	if pkg.zh, err = pkgdir.ZipHash(pkg.zip); err != nil {
 		return pkg, err
 	}
-	errCorrupt := errors.New("the download does not have the checksum that its origin gave for it")
 	vouched := len(offer.Hashes) == 0 || slices.Contains(offer.Hashes, pkg.zh)
 	if !vouched && !slices.ContainsFunc(offer.Hashes, func(hash string) bool { return strings.HasPrefix(hash, "h1:") }) {
 		return pkg, errCorrupt
@@ -148,7 +150,10 @@ func (in *Installer) unpack(ctx context.Context, release origin.Release, offer o
 		return pkg, err
 	}
 	if !vouched && !slices.Contains(offer.Hashes, pkg.h1) {
-		return pkg, errCorrupt
+		// Mirrors hash the zip file's entries, which differ from its files if folders are among them.
+		if h1, err := dirhash.HashZip(pkg.zip, dirhash.Hash1); err != nil || !slices.Contains(offer.Hashes, h1) {
+			return pkg, errCorrupt
+		}
 	}
 	in.hasher.NoteUnpacked(pkg.zh, pkg.h1)
 	return pkg, makeRunnable(pkg.dir, release.Provider.Type)

@@ -17,6 +17,8 @@ import (
 	"github.com/loam/loam/internal/install/cliconfig"
 	"github.com/loam/loam/internal/install/environ"
 	"github.com/loam/loam/internal/install/pkgdir"
+	"github.com/loam/loam/internal/install/registry"
+	"github.com/loam/loam/internal/install/web"
 )
 
 // Platform names the system that this build runs on, as provider packages do.
@@ -44,6 +46,7 @@ type Installer struct {
 	env      environ.Env
 	config   *cliconfig.Config
 	hasher   pkgdir.Hasher
+	registry *registry.Client
 
 	reporting sync.Mutex
 	listener  func(Event)
@@ -56,6 +59,9 @@ func New(options Options) (*Installer, hcl.Diagnostics) {
 		return nil, diags
 	}
 	in := &Installer{dir: options.Dir, env: options.Env, config: config, listener: options.Report}
+	in.registry = &registry.Client{
+		Web: web.New(in.env), API: web.Tokens(config, in.env), Files: web.Netrc(options.Home, in.env), Overrides: config.Services,
+	}
 	in.dataDir = in.abs(cmp.Or(options.DataDir, ".terraform"))
 	if options.CacheDir != "" {
 		in.cacheDir = filepath.Join(in.abs(options.CacheDir), "loam")

@@ -82,7 +82,7 @@ func (m *ModuleInstaller) install(ctx context.Context, request ModuleRequest, so
 	if err := m.withdraw(request.Key); err != nil {
 		return record, "", err
 	}
-	if err := m.fetches.place(pkg, root); err != nil {
+	if err := m.fetches.place(ctx, pkg, root); err != nil {
 		return record, "", err
 	}
 	record.Version, record.Dir = pkg.version, m.in.recordedDir(filepath.Join(root, pkg.subdir))

@@ -1,15 +1,10 @@
 package install
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 
-	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/loam/loam/address"
@@ -90,17 +85,13 @@ func record(lock lockfile.File, n need, p pin) (diags hcl.Diagnostics) {
 
 func checkUnchanged(lock, next lockfile.File) hcl.Diagnostics {
 	if !maps.EqualFunc(lock, next, func(a, b lockfile.Entry) bool { return a.Version.Equal(b.Version) }) {
-		return readonlyFailure()
+		return failure("The lock file must change",
+			`Its entries are not the ones that this project needs, and -lockfile=readonly forbids a change. Run "loam init" without that option, and commit the result`)
 	}
 	if !lock.SameSelections(next) {
 		return warning("Lock file not updated", "loam found checksums that the lock file lacks, and -lockfile=readonly keeps it from adding them")
 	}
 	return nil
-}
-
-func readonlyFailure() hcl.Diagnostics {
-	return failure("The lock file must change",
-		`Its entries are not the ones that this project needs, and -lockfile=readonly forbids a change. Run "loam init" without that option, and commit the result`)
 }
 
 func (in *Installer) writeLock(lock, next lockfile.File) hcl.Diagnostics {
@@ -131,14 +122,8 @@ func (in *Installer) provide(ctx context.Context, n need, lock lockfile.File, op
 			return &pin{p.provider, p.WithHashes(pkg.Hash)}, diags
 		}
 	}
-	got, ok := acquired{}, false
-	if len(options.PluginDirs) == 0 {
-		got, ok = in.fromCache(n.provider, v, pins)
-	}
-	var err error
-	if !ok {
-		got, err = in.fromRoutes(ctx, routes, v, pins)
-	}
+	release := origin.Release{Provider: n.provider, Version: v, Platform: Platform}
+	got, err := in.obtain(ctx, release, routes, pins, len(options.PluginDirs) == 0)
 	if err == nil {
 		err = in.place(got)
 	}
@@ -167,27 +152,16 @@ func (in *Installer) announce(release origin.Release, via Via, attestation origi
 	return warning("Provider signature not fully checked", "%s v%s: %s", release.Provider.Short(), release.Version, attestation.Warning)
 }
 
-// fromRoutes takes the release from the first route that has it. The spelling that is pinned goes first.
-func (in *Installer) fromRoutes(ctx context.Context, routes []route, v *version.Version, pins []pin) (acquired, error) {
-	onlyTerraforms := len(pins) == 1 && pins[0].provider.Host == address.TerraformRegistry
-	if onlyTerraforms {
-		routes = slices.Clone(routes)
-		slices.SortStableFunc(routes, func(a, b route) int { return cmp.Compare(b.provider.Host, a.provider.Host) })
-	}
-	var fault error
-	for _, r := range routes {
-		release := origin.Release{Provider: r.provider, Version: v, Platform: Platform}
-		offer, err := r.Offer(ctx, release)
-		if errors.Is(err, origin.ErrNotFound) {
-			continue
-		}
-		if err == nil {
-			return in.acquire(ctx, release, offer, pins)
-		}
-		// A mirror that serves one public host may refuse to speak of the other.
-		if fault = cmp.Or(fault, err); !onlyTerraforms || r.provider.Host != address.TerraformRegistry {
-			return acquired{}, err
+// obtain finds a release's package in a cache, or else gets it from the first route that has it.
+func (in *Installer) obtain(ctx context.Context, release origin.Release, routes []route, pins []pin, useCache bool) (acquired, error) {
+	if useCache {
+		if got, ok := in.fromCache(release.Provider, release.Version, pins); ok {
+			return got, nil
 		}
 	}
-	return acquired{}, cmp.Or(fault, fmt.Errorf("no package for %s was found %s", Platform, searched(routes)))
+	release, offer, err := firstOffer(ctx, routes, release, pins)
+	if err != nil {
+		return acquired{}, err
+	}
+	return in.acquire(ctx, release, offer, pins)
 }

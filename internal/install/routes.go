@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,7 @@ import (
 	"github.com/loam/loam/internal/install/disk"
 	"github.com/loam/loam/internal/install/lockfile"
 	"github.com/loam/loam/internal/install/origin"
+	"github.com/loam/loam/internal/install/web"
 )
 
 // route is an origin, and the spelling by which to ask it for a provider.
@@ -33,7 +35,7 @@ func (in *Installer) routes(methods []cliconfig.Method, provider address.Provide
 	var routes []route
 	for _, spelling := range spellings(provider) {
 		for _, method := range methods {
-			if method.Kind == cliconfig.FilesystemMirror && method.Serves(provider) {
+			if method.Serves(provider) && (method.Kind != cliconfig.Direct || spelling == provider) {
 				routes = append(routes, route{in.origin(method), spelling})
 			}
 		}
@@ -42,7 +44,14 @@ func (in *Installer) routes(methods []cliconfig.Method, provider address.Provide
 }
 
 func (in *Installer) origin(method cliconfig.Method) origin.Origin {
-	return origin.Folder(method.Location)
+	switch method.Kind {
+	case cliconfig.FilesystemMirror:
+		return origin.Folder(method.Location)
+	case cliconfig.NetworkMirror:
+		return origin.Network{Registry: in.registry, URL: method.Location, TrustAllHashes: method.TrustAllHashes}
+	default:
+		return origin.Direct{Registry: in.registry, Env: in.env}
+	}
 }
 
 // methods returns how a provider is to be installed: by -plugin-dir, the CLI configuration, or the defaults.
@@ -79,11 +88,7 @@ func (in *Installer) rememberPluginDirs(given []string) ([]string, error) {
 		return nil, os.RemoveAll(path)
 	}
 	if len(given) > 0 {
-		text, err := json.MarshalIndent(given, "", "  ")
-		if err != nil {
-			return nil, err
-		}
-		return given, disk.WriteFile(path, text)
+		return given, writeJSON(path, given)
 	}
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -150,4 +155,38 @@ func searched(routes []route) string {
 	return "in " + strings.Join(places, " or ")
 }
 
-func explain(err error) string { return err.Error() }
+// explain adds, to an error about a provider, what to do where there is no network.
+func explain(err error) string {
+	if _, offline := errors.AsType[*web.UnreachableError](err); offline && !errors.Is(err, context.Canceled) {
+		return err.Error() + ".\n\nTo work without that host, name a filesystem_mirror or network_mirror in the " +
+			`provider_installation block of the CLI configuration. "loam providers mirror" fills one`
+	}
+	return err.Error()
+}
+
+// firstOffer takes a release from the first route that has it. The spelling that is pinned goes first.
+func firstOffer(ctx context.Context, routes []route, release origin.Release, pins []pin) (origin.Release, origin.Offer, error) {
+	preferred := release.Provider
+	if len(pins) > 0 {
+		preferred = pins[0].provider
+	}
+	var fault error
+	for _, first := range []bool{true, false} {
+		for _, r := range routes {
+			if (r.provider == preferred) != first {
+				continue
+			}
+			release.Provider = r.provider
+			offer, err := r.Offer(ctx, release)
+			if errors.Is(err, origin.ErrNotFound) {
+				continue
+			}
+			// A mirror of OpenTofu's registry may refuse to speak of Terraform's.
+			if err == nil || r.provider.Host != address.TerraformRegistry {
+				return release, offer, err
+			}
+			fault = cmp.Or(fault, err)
+		}
+	}
+	return release, origin.Offer{}, cmp.Or(fault, fmt.Errorf("no package for %s was found %s", release.Platform, searched(routes)))
+}

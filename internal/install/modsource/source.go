@@ -34,7 +34,7 @@ type Source struct {
 	Path string
 	// Module is a Registry source's package.
 	Module tfaddr.ModulePackage
-	// Method is how a Remote source is fetched: "git", "hg", "http", "s3", "gcs" or "file".
+	// Method is how a Remote source is fetched: "git", "http", "s3", "gcs" or "file", among others.
 	Method string
 	// URL is where from, with its query.
 	URL string
@@ -92,9 +92,10 @@ func ParseRemote(text string) (Source, error) {
 	switch source.Method {
 	case "https":
 		source.Method = "http"
-	case "git", "hg", "http", "s3", "gcs", "file":
+	case "git", "http", "s3", "gcs", "file":
+	case "hg", "oci": // loam cannot fetch these, but can use what a peer installed
 	default:
-		return Source{}, fmt.Errorf("loam cannot fetch modules by %q; it supports registries, git, hg, http, https, s3, gcs and local folders", source.Method)
+		return Source{}, fmt.Errorf("loam cannot fetch modules by %q; it supports registries, git, http, https, s3, gcs and local folders", source.Method)
 	}
 	return source, nil
 }

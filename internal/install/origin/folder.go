@@ -32,8 +32,8 @@ func (f Folder) Versions(_ context.Context, provider address.Provider) ([]*versi
 	var versions []*version.Version
 	for _, entry := range entries {
 		name := entry.Name()
-		if rest, ok := strings.CutPrefix(name, "terraform-provider-"+provider.Type+"_"); ok && strings.HasSuffix(name, ".zip") {
-			name, _, _ = strings.Cut(rest, "_")
+		if v, _, ok := ParseZipName(provider, name); ok {
+			name = v
 		} else if platforms, _ := os.ReadDir(filepath.Join(dir, name)); len(platforms) == 0 {
 			continue
 		}

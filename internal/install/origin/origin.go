@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/go-version"
 
@@ -33,6 +34,14 @@ type Release struct {
 // ZipName returns the name of the release's file in a packed mirror.
 func (r Release) ZipName() string {
 	return fmt.Sprintf("terraform-provider-%s_%s_%s.zip", r.Provider.Type, r.Version, r.Platform)
+}
+
+// ParseZipName undoes [Release.ZipName].
+func ParseZipName(provider address.Provider, name string) (v, platform string, ok bool) {
+	rest, named := strings.CutPrefix(name, "terraform-provider-"+provider.Type+"_")
+	rest, zipped := strings.CutSuffix(rest, ".zip")
+	v, platform, ok = strings.Cut(rest, "_")
+	return v, platform, named && zipped && ok
 }
 
 // Offer says how to get a release. Exactly one of Dir, Zip and Download is set.

@@ -1,0 +1,126 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// checkout is one use of git. Text from a source reaches git only after "--", as
+// the value in "--name=value", or as a ref, which may not start with a hyphen.
+type checkout struct {
+	remote, ref, dir string
+	env              []string
+	secrets          []string
+}
+
+func (j Job) git(ctx context.Context, u *url.URL, dir string) error {
+	c := checkout{ref: takeParameter(u, "ref"), dir: dir, env: gitEnvironment(j.Env)}
+	// The history is not kept, so any depth gives the same files, and the least is used.
+	if depth := takeParameter(u, "depth"); depth != "" {
+		if n, err := strconv.Atoi(depth); err != nil || n < 0 {
+			return fmt.Errorf("the depth %q is not a whole number", depth)
+		}
+	}
+	if key := takeParameter(u, "sshkey"); key != "" {
+		command, err := j.sshCommand(key)
+		if err != nil {
+			return err
+		}
+		c.env = append(c.env, "GIT_SSH_COMMAND="+command)
+	}
+	if !slices.Contains([]string{"https", "http", "ssh", "git+ssh", "git", "file", "codecommit"}, u.Scheme) {
+		return fmt.Errorf("loam does not give git a URL of the scheme %q", u.Scheme)
+	}
+	if strings.HasPrefix(u.Host, "-") || strings.HasPrefix(u.User.Username(), "-") {
+		return errors.New("a git host or user cannot start with a hyphen")
+	}
+	if strings.HasPrefix(c.ref, "-") || strings.HasPrefix(c.ref, "+") || strings.ContainsAny(c.ref, ": \t\n") {
+		return fmt.Errorf("%q is not a valid git ref", c.ref)
+	}
+	if password, _ := u.User.Password(); u.User != nil && strings.HasPrefix(u.Scheme, "http") {
+		c.secrets = []string{u.User.String(), cmp.Or(password, u.User.Username())}
+	}
+	c.remote = u.String()
+	if err := c.clone(ctx); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err != nil {
+		return nil
+	}
+	return c.run(ctx, dir, "submodule", "update", "--quiet", "--init", "--recursive")
+}
+
+// gitEnvironment drops what would turn git toward the user's own repository, as it is set within a hook.
+func gitEnvironment(env []string) []string {
+	repository := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_PREFIX"}
+	kept := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(repository, name)
+	})
+	return append(kept, "LANGUAGE=en") // clone reads git's messages
+}
+
+func (j Job) sshCommand(encodedKey string) (string, error) {
+	// A "+" that was not escaped in the URL arrives as a space.
+	key, err := base64.StdEncoding.DecodeString(strings.ReplaceAll(encodedKey, " ", "+"))
+	if err != nil {
+		return "", errors.New("sshkey is not valid base64")
+	}
+	path := filepath.Join(j.Scratch, "sshkey")
+	quoted := "'" + strings.ReplaceAll(filepath.ToSlash(path), "'", `'\''`) + "'"
+	return cmp.Or(j.Env.Get("GIT_SSH_COMMAND"), "ssh") + " -i " + quoted, os.WriteFile(path, key, 0o600)
+}
+
+func (c checkout) clone(ctx context.Context) error {
+	parent := filepath.Dir(c.dir)
+	if mayBeCommit := len(c.ref) >= 7 && strings.Trim(c.ref, "0123456789abcdef") == ""; !mayBeCommit {
+		args := []string{"clone", "--quiet", "--depth=1"}
+		if c.ref != "" {
+			args = append(args, "--branch="+c.ref)
+		}
+		err := c.run(ctx, parent, append(args, "--", c.remote, c.dir)...)
+		// Go on only if the server cannot cut history, or the ref is neither a branch nor a tag.
+		if err == nil || !strings.Contains(err.Error(), "shallow") && !strings.Contains(err.Error(), "not found in upstream") {
+			return err
+		}
+	}
+	if err := c.run(ctx, parent, "clone", "--quiet", "--origin=origin", "--", c.remote, c.dir); err != nil || c.ref == "" {
+		return err
+	}
+	if c.run(ctx, c.dir, "checkout", "--quiet", c.ref, "--") == nil {
+		return nil
+	}
+	// A clone leaves out such refs as refs/pull/1/head, and commits that no branch holds.
+	if err := c.run(ctx, c.dir, "fetch", "--quiet", "--", "origin", c.ref); err != nil {
+		return fmt.Errorf("the repository has no branch, tag or commit %q: %w", c.ref, err)
+	}
+	return c.run(ctx, c.dir, "checkout", "--quiet", "FETCH_HEAD", "--")
+}
+
+func (c checkout) run(ctx context.Context, dir string, args ...string) error {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, c.env, time.Second
+	output, err := cmd.CombinedOutput()
+	// An SSH master connection may outlive git, and hold its output open.
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	said := strings.TrimSpace(string(output))
+	for _, secret := range c.secrets {
+		if secret != "" {
+			said = strings.ReplaceAll(said, secret, "redacted")
+		}
+	}
+	return fmt.Errorf("git %s: %w\n%s", args[0], err, said)
+}

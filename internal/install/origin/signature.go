@@ -1,0 +1,63 @@
+package origin
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ProtonMail/go-crypto/openpgp"
+	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
+)
+
+var errNoKey = errors.New("the registry gives no key to check the package's signature with")
+
+// checkSignature looks for a key of the registry's that signed the checksums.
+func checkSignature(info packageInfo, sums, signature []byte, allowExpired bool) (Attestation, error) {
+	cause, expired := error(pgperrors.ErrUnknownIssuer), Attestation{}
+	for _, key := range info.SigningKeys.Keys {
+		ring, err := openpgp.ReadArmoredKeyRing(strings.NewReader(key.Armor))
+		if err != nil {
+			cause = fmt.Errorf("a key cannot be read: %w", err)
+			continue
+		}
+		// The library speaks of expiry only once it has found the signature itself to be right.
+		signer, err := openpgp.CheckDetachedSignature(ring, bytes.NewReader(sums), bytes.NewReader(signature), nil)
+		switch {
+		case err == nil:
+			return Attestation{KeyID: signer.PrimaryKey.KeyIdString()}, nil
+		case allowExpired && signer != nil && (errors.Is(err, pgperrors.ErrKeyExpired) || errors.Is(err, pgperrors.ErrSignatureExpired)):
+			expired = Attestation{KeyID: signer.PrimaryKey.KeyIdString(), Warning: "its signature is right, but the signing key has expired"}
+		case !errors.Is(err, pgperrors.ErrUnknownIssuer):
+			cause = err
+		}
+	}
+	if expired.KeyID != "" {
+		return expired, nil
+	}
+	return Attestation{}, fmt.Errorf("the signature on the package's checksums is not valid: %w", cause)
+}
+
+// listedHashes returns the hashes in a SHA256SUMS file, which must give the package its own.
+func listedHashes(sums []byte, info packageInfo) ([]string, error) {
+	var hashes []string
+	listed := false
+	for line := range strings.Lines(string(sums)) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 {
+			continue
+		}
+		sum, err := hex.DecodeString(fields[0])
+		if err != nil || len(sum) != sha256.Size || len(fields) < 2 {
+			return nil, errors.New("the release's list of checksums is malformed")
+		}
+		hashes = append(hashes, fmt.Sprintf("zh:%x", sum))
+		listed = listed || strings.TrimPrefix(fields[1], "*") == info.Filename && strings.EqualFold(fields[0], info.Shasum)
+	}
+	if !listed {
+		return nil, fmt.Errorf("the release's list of checksums does not give %q the checksum that the registry does", info.Filename)
+	}
+	return hashes, nil
+}

@@ -1,0 +1,122 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/bgentry/go-netrc/netrc"
+	svchost "github.com/hashicorp/terraform-svchost"
+
+	"github.com/loam/loam/internal/install/cliconfig"
+	"github.com/loam/loam/internal/install/environ"
+	"github.com/loam/loam/internal/install/memo"
+	"github.com/loam/loam/internal/textfile"
+)
+
+// Tokens sends each host the token that the CLI configuration has for exactly that host and port, over HTTPS only.
+func Tokens(config *cliconfig.Config, env environ.Env) Auth {
+	var asked memo.Map[svchost.Hostname, string]
+	return func(req *http.Request) error {
+		host, invalid := svchost.ForComparison(svchost.ForDisplay(req.URL.Host))
+		if invalid != nil || req.URL.Scheme != "https" {
+			return nil
+		}
+		token := config.Tokens[host]
+		if token == "" && config.Helper != nil {
+			var err error
+			token, err = asked.Do(host, func() (string, error) { return askHelper(req.Context(), config.Helper, env, host) })
+			if err != nil {
+				return fmt.Errorf("the credentials helper %q: %w", config.Helper.Name, err)
+			}
+		}
+		if token != "" {
+			req.Header.Set("Authorization", "Bearer "+token)
+		}
+		return nil
+	}
+}
+
+func askHelper(ctx context.Context, helper *cliconfig.Helper, env environ.Env, host svchost.Hostname) (string, error) {
+	program, err := findHelper(helper)
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, program, helper.Args...)
+	var stderr strings.Builder
+	cmd.Args, cmd.Env, cmd.Stderr = append(cmd.Args, "get", host.String()), append([]string{}, env...), &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, strings.TrimSpace(stderr.String()))
+	}
+	var answer struct{ Token string }
+	if json.Unmarshal(output, &answer) != nil {
+		return "", errors.New("its output is not a JSON object")
+	}
+	return answer.Token, nil
+}
+
+func findHelper(helper *cliconfig.Helper) (string, error) {
+	name := "terraform-credentials-" + helper.Name
+	for _, root := range helper.Dirs {
+		for _, dir := range []string{root, filepath.Join(root, runtime.GOOS+"_"+runtime.GOARCH)} {
+			entries, _ := os.ReadDir(dir) // most of these folders do not exist
+			for _, entry := range entries {
+				if base := strings.TrimSuffix(entry.Name(), ".exe"); base == name || strings.HasPrefix(base, name+"_v") {
+					return filepath.Join(dir, entry.Name()), nil
+				}
+			}
+		}
+	}
+	return "", fmt.Errorf("no program named %s is in %s", name, strings.Join(helper.Dirs, " or "))
+}
+
+// Netrc sends each host the login that the user's .netrc has for it.
+func Netrc(home string, env environ.Env) Auth {
+	name := ".netrc"
+	if runtime.GOOS == "windows" {
+		name = "_netrc"
+	}
+	load := sync.OnceValues(func() (*netrc.Netrc, error) {
+		if home == "" && env.Get("NETRC") == "" {
+			return nil, fs.ErrNotExist
+		}
+		text, err := textfile.Read(cmp.Or(env.Get("NETRC"), filepath.Join(home, name)))
+		if err != nil {
+			return nil, err
+		}
+		logins, err := netrc.Parse(bytes.NewReader(text))
+		if err != nil {
+			return nil, errors.New("it is not valid") // the parser's error may quote a password
+		}
+		return logins, nil
+	})
+	return func(req *http.Request) error {
+		logins, err := load()
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", name, err)
+		}
+		for _, host := range []string{req.URL.Host, req.URL.Hostname()} {
+			// The "default" login would go to whatever host a registry names.
+			if machine := logins.FindMachine(host); machine != nil && !machine.IsDefault() {
+				req.SetBasicAuth(machine.Login, machine.Password)
+				break
+			}
+		}
+		return nil
+	}
+}
