@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
@@ -43,9 +42,7 @@ func (localExec) Run(ctx context.Context, req Request) error {
 	out := newLines(req.Output)
 	defer out.close()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	if cmd.Dir = text(req.Config, "working_dir"); !filepath.IsAbs(cmd.Dir) {
-		cmd.Dir = filepath.Join(req.Dir, cmd.Dir)
-	}
+	cmd.Dir = req.path(text(req.Config, "working_dir"))
 	if cmd.Env, err = environment(req); err != nil {
 		return err
 	}

@@ -5,9 +5,13 @@ package provisioner
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hcldec"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/internal/install/environ"
 )
 
 // Provisioner is one kind of provisioner block. It is safe for concurrent use.
@@ -33,11 +37,26 @@ type Request struct {
 	Output func(line string)
 }
 
+// path returns where a local path that the configuration gave leads.
+func (r Request) path(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return filepath.Join(environ.Env(r.Env).First("HOME", "USERPROFILE"), rest)
+	}
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(r.Dir, name)
+}
+
 // Lookup returns the provisioner with the given name.
 func Lookup(name string) (Provisioner, bool) {
 	switch name {
 	case "local-exec":
 		return localExec{}, true
+	case "remote-exec":
+		return remoteExec{}, true
+	case "file":
+		return fileUpload{}, true
 	default:
 		return nil, false
 	}
