@@ -67,8 +67,7 @@ func (m *ModuleInstaller) Resolve(ctx context.Context, request ModuleRequest) (s
 func (m *ModuleInstaller) install(ctx context.Context, request ModuleRequest, source modsource.Source) (record moduleRecord, root string, err error) {
 	record = moduleRecord{Key: request.Key, Source: source.String()}
 	if source.Kind == modsource.Local {
-		record.Dir = path.Join(request.ParentDir, source.Path)
-		root, err = m.checkLocal(request, record.Dir)
+		record.Dir, root, err = m.findLocal(request, source.Path)
 		return record, root, err
 	}
 	root = filepath.Join(m.in.modulesDir(), request.Key)
@@ -89,19 +88,40 @@ func (m *ModuleInstaller) install(ctx context.Context, request ModuleRequest, so
 	return record, root, nil
 }
 
-func (m *ModuleInstaller) checkLocal(request ModuleRequest, dir string) (root string, err error) {
+// findLocal returns a local module's folder, and that of the fetched package that its caller lies in, if any.
+func (m *ModuleInstaller) findLocal(request ModuleRequest, relative string) (dir, root string, err error) {
 	if i := strings.LastIndex(request.Key, "."); i >= 0 {
 		m.mu.Lock()
 		root = m.packages[request.Key[:i]]
 		m.mu.Unlock()
 	}
-	if inner, err := filepath.Rel(root, m.in.abs(dir)); root != "" && (err != nil || !filepath.IsLocal(inner)) {
-		return "", fmt.Errorf("the path leads out of the package that its caller came in, %s", m.in.recordedDir(root))
-	}
+	dir = path.Join(request.ParentDir, relative)
 	if !disk.IsDir(m.in.abs(dir)) {
-		return "", fmt.Errorf("there is no folder %s", dir)
+		return "", "", fmt.Errorf("there is no folder %s", dir)
 	}
-	return root, nil
+	actual := m.in.actual(dir)
+	if root != "" {
+		if inner, err := filepath.Rel(m.in.actual(root), actual); err != nil || !filepath.IsLocal(inner) {
+			return "", "", fmt.Errorf("the path leads out of the package that its caller came in, %s", m.in.recordedDir(root))
+		}
+	}
+	if actual == filepath.Join(m.in.actual(request.ParentDir), relative) {
+		return dir, root, nil
+	}
+	// The peers follow a symlink here, which decides path.module and what "../" means inside the module.
+	target, _ := os.Readlink(m.in.abs(dir)) // the link may be further up
+	if fromHere, err := filepath.Rel(m.in.actual("."), actual); err == nil && !filepath.IsAbs(target) {
+		actual = fromHere
+	}
+	return filepath.ToSlash(actual), root, nil
+}
+
+// actual returns an absolute path with its symlinks resolved, if it exists.
+func (in *Installer) actual(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(in.abs(dir)); err == nil {
+		return resolved
+	}
+	return in.abs(dir)
 }
 
 // withdraw comes before a key's folder changes. If modules.json speaks of that

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 	"sync"
 
@@ -24,8 +23,9 @@ type ModuleRequest struct {
 	Range     hcl.Range
 }
 
-// ModuleResolver gives each module call its folder: relative to the working directory (unless the
-// data folder lies outside it), with forward slashes. Calls may be concurrent, a parent before its children.
+// ModuleResolver gives each module call its folder: relative to the working directory, with forward
+// slashes, but absolute where an absolute data folder or symlink leads out of it. Calls may be
+// concurrent, a parent before its children.
 type ModuleResolver interface {
 	Resolve(ctx context.Context, request ModuleRequest) (dir string, diags hcl.Diagnostics)
 }
@@ -72,9 +72,6 @@ func (m installedModules) Resolve(_ context.Context, request ModuleRequest) (str
 	if err := m.in.checkRecord(record, request, source); err != nil {
 		return "", request.failure("Module not installed", `Module %q %s. Run "loam init"`, request.Key, err)
 	}
-	if source.Kind == modsource.Local {
-		return path.Join(request.ParentDir, source.Path), nil
-	}
 	return record.Dir, nil
 }
 
@@ -90,9 +87,6 @@ func (in *Installer) checkRecord(record moduleRecord, request ModuleRequest, sou
 		if v, err := version.NewVersion(record.Version); err != nil || !moduleVersionFits(request.Version, v) {
 			return fmt.Errorf("is installed at version %s, which %q does not allow", record.Version, request.Version)
 		}
-	}
-	if source.Kind == modsource.Local {
-		record.Dir = path.Join(request.ParentDir, source.Path)
 	}
 	if !disk.IsDir(in.abs(record.Dir)) {
 		return fmt.Errorf("is missing from %s", record.Dir)

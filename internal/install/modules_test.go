@@ -90,6 +90,20 @@ func TestLocalModules(t *testing.T) {
 	p.reads("b", calls...)
 }
 
+func TestSymlinkedLocalModuleIsWhereItLeads(t *testing.T) {
+	p := newProject(t)
+	write(t, p.path("lib/a/main.tf"), "a")
+	write(t, p.path("lib/b/main.tf"), "b")
+	if err := os.Symlink("lib/a", p.path("link")); err != nil {
+		t.Skip(err)
+	}
+	calls := []install.ModuleRequest{call("a", "./link", ""), call("a.b", "../b", "")}
+	succeeds(t, p.get(false, calls...))
+	if dir, diags := p.resolve(p.installer().InstalledModules(), calls...); dir != "lib/b" {
+		t.Errorf("got %q, %v", dir, diags)
+	}
+}
+
 func TestRegistryModuleVersions(t *testing.T) {
 	p := newOnline(t, registrytest.Options{})
 	source := p.publishModule("1.0.0")

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,9 @@ func (in *Installer) Lock(ctx context.Context, reqs Requirements, options LockOp
 			}
 			diags = diags.Extend(record(next, list[i], pin{b.Provider, entry.WithHashes(b.h1).WithHashes(b.attestation.Hashes...)}))
 		}
+	}
+	if bytes.Equal(lock.Bytes(), next.Bytes()) {
+		return diags
 	}
 	return diags.Extend(in.writeLock(lock, next))
 }

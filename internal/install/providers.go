@@ -61,8 +61,12 @@ func (in *Installer) Providers(ctx context.Context, reqs Requirements, options P
 			diags = diags.Extend(record(next, n, *pins[i]))
 		}
 	}
+	// As with the peers, a change to the constraints alone does not rewrite the file.
+	if lock.SameSelections(next) {
+		return diags
+	}
 	if options.ReadonlyLock {
-		return diags.Extend(checkUnchanged(lock, next))
+		return diags.Extend(excuseChange(lock, next))
 	}
 	return diags.Extend(in.writeLock(lock, next))
 }
@@ -83,21 +87,16 @@ func record(lock lockfile.File, n need, p pin) (diags hcl.Diagnostics) {
 	return diags
 }
 
-func checkUnchanged(lock, next lockfile.File) hcl.Diagnostics {
+// excuseChange says what it means that a read-only lock file is out of date.
+func excuseChange(lock, next lockfile.File) hcl.Diagnostics {
 	if !maps.EqualFunc(lock, next, func(a, b lockfile.Entry) bool { return a.Version.Equal(b.Version) }) {
 		return failure("The lock file must change",
 			`Its entries are not the ones that this project needs, and -lockfile=readonly forbids a change. Run "loam init" without that option, and commit the result`)
 	}
-	if !lock.SameSelections(next) {
-		return warning("Lock file not updated", "loam found checksums that the lock file lacks, and -lockfile=readonly keeps it from adding them")
-	}
-	return nil
+	return warning("Lock file not updated", "loam found checksums that the lock file lacks, and -lockfile=readonly keeps it from adding them")
 }
 
 func (in *Installer) writeLock(lock, next lockfile.File) hcl.Diagnostics {
-	if lock.SameSelections(next) {
-		return nil
-	}
 	if err := disk.WriteFile(filepath.Join(in.dir, lockfile.Name), next.Bytes()); err != nil {
 		return failure("Cannot write the lock file", "%s", err)
 	}

@@ -10,10 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/loam/loam/internal/install/disk"
 )
 
 // checkout is one use of git. Text from a source reaches git only after "--", as
@@ -52,13 +55,34 @@ func (j Job) git(ctx context.Context, u *url.URL, dir string) error {
 		c.secrets = []string{u.User.String(), cmp.Or(password, u.User.Username())}
 	}
 	c.remote = u.String()
+	return c.retry(ctx)
+}
+
+// retry starts again after what git reports as a time-out, a cut transfer, 429 or 5xx.
+func (c checkout) retry(ctx context.Context) error {
+	passing := regexp.MustCompile(`returned error: (429|5\d\d)|timed out|too slow|Connection reset|early EOF`)
+	for pause := 250 * time.Millisecond; ; pause *= 2 {
+		err := c.cloneWithSubmodules(ctx)
+		if err == nil || pause > time.Second || !passing.MatchString(err.Error()) {
+			return err
+		}
+		disk.Discard(c.dir)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (c checkout) cloneWithSubmodules(ctx context.Context) error {
 	if err := c.clone(ctx); err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err != nil {
+	if _, err := os.Stat(filepath.Join(c.dir, ".gitmodules")); err != nil {
 		return nil
 	}
-	return c.run(ctx, dir, "submodule", "update", "--quiet", "--init", "--recursive")
+	return c.run(ctx, c.dir, "submodule", "update", "--quiet", "--init", "--recursive")
 }
 
 // gitEnvironment drops what would turn git toward the user's own repository, as it is set within a hook.
@@ -68,7 +92,8 @@ func gitEnvironment(env []string) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(repository, name)
 	})
-	return append(kept, "LANGUAGE=en") // clone reads git's messages
+	// Left alone, git waits for a silent server forever. Its messages are read, so they must be in English.
+	return slices.Concat([]string{"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=120"}, kept, []string{"LANGUAGE=en"})
 }
 
 func (j Job) sshCommand(encodedKey string) (string, error) {

@@ -81,10 +81,10 @@ func ParseRemote(text string) (Source, error) {
 		}
 	}
 	source.URL = text
-	if source.Subdir = path.Clean(strings.TrimLeft(source.Subdir, "/")); source.Subdir == "." {
-		source.Subdir = ""
-	} else if !filepath.IsLocal(source.Subdir) {
-		return Source{}, fmt.Errorf("the folder %q lies outside the package", source.Subdir)
+	if source.Subdir != "" {
+		if source.Subdir = path.Clean(strings.TrimLeft(source.Subdir, "/")); !filepath.IsLocal(source.Subdir) {
+			return Source{}, fmt.Errorf("the folder %q lies outside the package", source.Subdir)
+		}
 	}
 	if source.Method = source.forced; source.Method == "" {
 		source.Method = u.Scheme
@@ -119,6 +119,9 @@ func (s *Source) expand(text string) (string, error) {
 	}
 	if m := scpLike.FindStringSubmatch(place); m != nil && (m[1] == "git" || s.forced == "git") {
 		imply("git")
+		if values, err := url.ParseQuery(strings.TrimPrefix(query, "?")); err == nil && hasQuery {
+			query = "?" + values.Encode() // as the peers record it
+		}
 		return "ssh://" + m[1] + "@" + m[2] + "/" + m[3] + query, nil
 	}
 	if m := s3Host.FindStringSubmatch(host); m != nil && rest != "" {
@@ -201,6 +204,6 @@ func (s Source) canonical() Source {
 		u.RawQuery = u.Query().Encode()
 		s.URL = u.String()
 	}
-	s.forced = ""
+	s.forced, s.Subdir = "", path.Clean(s.Subdir)
 	return s
 }
