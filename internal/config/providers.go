@@ -114,13 +114,14 @@ func (t *Tree) ProviderBlock(source address.Provider, alias string) *Provider {
 			found = block
 		}
 	}
-	if found != nil && t.Parent != nil && found.isEmpty() && (t.passed(source, alias) != nil || t.constrainingCall() != nil) {
+	if found != nil && t.Parent != nil && found.IsEmpty() && (t.passed(source, alias) != nil || t.constrainingCall() != nil) {
 		return nil
 	}
 	return found
 }
 
-func (p *Provider) isEmpty() bool {
+// IsEmpty reports whether the block sets nothing.
+func (p *Provider) IsEmpty() bool {
 	_, diags := p.Body.Content(&hcl.BodySchema{})
 	return !diags.HasErrors() && p.ForEach == nil
 }
@@ -153,7 +154,7 @@ func (t *Tree) checkPassedProviders() (diags hcl.Diagnostics) {
 		diags = append(diags, diag.Error(at, summary, detail, args...)...)
 	}
 	for _, block := range t.Providers {
-		if call := t.constrainingCall(); call != nil && !block.isEmpty() {
+		if call := t.constrainingCall(); call != nil && !block.IsEmpty() {
 			fail(call.Range, "Module is incompatible with count, for_each, enabled and depends_on",
 				"%s has a provider block of its own at %s:%d. Configure the provider in the caller, and pass it in.", t.Path, block.Range.Filename, block.Range.Start.Line)
 		}
@@ -171,7 +172,7 @@ func (t *Tree) checkPassedProviders() (diags hcl.Diagnostics) {
 		switch {
 		case inner != outer:
 			fail(passed.InChild.Range, "Provider type mismatch", "%q is %s in the module, but %q is %s here.", passed.InChild.Local, inner.Short(), passed.InParent.Local, outer.Short())
-		case block != nil && !block.isEmpty():
+		case block != nil && !block.IsEmpty():
 			fail(passed.InChild.Range, "Cannot override provider configuration", "The module configures %s itself, at %s:%d.", block.ProviderName, block.Range.Filename, block.Range.Start.Line)
 		case block == nil && passed.InChild.Alias != "" && (requirement == nil || !slices.Contains(requirement.Aliases, passed.InChild.Alias)):
 			diags = append(diags, diag.Warning(passed.InChild.Range, "Reference to undefined provider",

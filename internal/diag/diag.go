@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loam/loam/internal/release"
 )
 
 // Error returns one error at a place in the source. The zero Range means no place.
@@ -117,4 +120,30 @@ func Suggest(given string, names iter.Seq[string]) string {
 		return ""
 	}
 	return fmt.Sprintf(" Did you mean %q?", best)
+}
+
+// Bug returns the error for a panic, which is always loam's own fault.
+func Bug(cause any, stack []byte) hcl.Diagnostics {
+	// A panic's text can quote a value, and so a secret. Those of the runtime never do.
+	text := fmt.Sprintf("a panic of type %T", cause)
+	if fault, ok := cause.(runtime.Error); ok {
+		text = fault.Error()
+	}
+	return Error(Nowhere, "Internal error", "This is a bug in loam. Work that had finished is saved. Please report it, with this text, at %s.\n\n  %s\n  %s",
+		release.Tracker, text, strings.ReplaceAll(strings.TrimSpace(string(stack)), "\n", "\n  "))
+}
+
+type ofCheck struct{ inner any }
+
+func (c ofCheck) UnwrapDiagnosticExtra() any { return c.inner }
+
+// OfCheck returns copies of a check block's diagnostics, which never stop a run.
+func OfCheck(diags hcl.Diagnostics) hcl.Diagnostics {
+	return edit(diags, func(d *hcl.Diagnostic) { d.Severity, d.Extra = hcl.DiagWarning, ofCheck{d.Extra} })
+}
+
+// IsOfCheck reports whether d came from a check block.
+func IsOfCheck(d *hcl.Diagnostic) bool {
+	_, found := hcl.DiagnosticExtra[ofCheck](d)
+	return found
 }

@@ -8,4 +8,6 @@ const (
 	Compatibility = "1.11.0"
 	// NewestMinor is the last 1.x line of Terraform whose language loam covers.
 	NewestMinor = 15
+	// Tracker is where bugs are reported.
+	Tracker = "https://github.com/loam/loam/issues"
 )

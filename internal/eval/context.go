@@ -1,0 +1,105 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/address"
+)
+
+// inputs is what a group of expressions needs in its context.
+type inputs struct {
+	bindings map[bindingPath]*binding
+	memos    int
+	reads    []Read
+}
+
+// Read is an expression's use of a resource.
+type Read struct {
+	Resource *Resource
+	Key      address.Key // if one is written as a literal
+	Path     cty.Path
+}
+
+// bindingPath is a name as an expression spells it. Only data.TYPE.NAME and its like have a middle.
+type bindingPath struct{ root, middle, name string }
+
+// binding is the declaration behind a name: a node's value, or some or all of a call's outputs.
+type binding struct {
+	node    *Node
+	call    *call
+	outputs []string
+	whole   bool
+}
+
+func (in *inputs) bind(path bindingPath) *binding {
+	if in.bindings == nil {
+		in.bindings = map[bindingPath]*binding{}
+	}
+	if in.bindings[path] == nil {
+		in.bindings[path] = &binding{}
+	}
+	return in.bindings[path]
+}
+
+// context returns a context that holds just the values that the inputs name, which must have been published.
+func (s *scope) context(in *inputs) *hcl.EvalContext { return s.contextWith(in, s.valueOf) }
+
+func (s *scope) contextWith(in *inputs, valueOf func(*Node) cty.Value) *hcl.EvalContext {
+	ctx := s.walk.contexts[s.module.id].NewChild()
+	if len(in.bindings) == 0 && in.memos == 0 {
+		return ctx
+	}
+	// objects holds the members of each object, by its own path with no name.
+	objects := map[bindingPath]map[string]cty.Value{}
+	put := func(object bindingPath, name string, value cty.Value) {
+		if objects[object] == nil {
+			objects[object] = map[string]cty.Value{}
+		}
+		objects[object][name] = value
+	}
+	for path, bound := range in.bindings {
+		if object := (bindingPath{root: path.root, middle: path.middle}); bound.call != nil {
+			put(object, path.name, s.callValue(bound))
+		} else {
+			put(object, path.name, valueOf(bound.node))
+		}
+	}
+	for object, members := range objects {
+		if object.middle != "" {
+			put(bindingPath{root: object.root}, object.middle, cty.ObjectVal(members))
+		}
+	}
+	ctx.Variables = make(map[string]cty.Value, len(objects)+1)
+	for object, members := range objects {
+		if object.middle == "" {
+			ctx.Variables[object.root] = cty.ObjectVal(members)
+		}
+	}
+	if in.memos > 0 {
+		ctx.Variables[memoVariable] = cty.CapsuleVal(memoType, new(make([]memoSlot, in.memos)))
+	}
+	return ctx
+}
+
+// valueOf returns what a declaration of this module instance has published.
+func (s *scope) valueOf(n *Node) cty.Value {
+	slot := &s.slots[n.slot]
+	switch r := n.Resource(); {
+	case r != nil && slot.instances != nil:
+		return slot.instances.value()
+	case r != nil:
+		return r.unknownValue()
+	case slot.value == cty.NilVal:
+		return cty.DynamicVal
+	default:
+		return slot.value
+	}
+}
+
+// withVariable returns a child of ctx in which one more name has a value.
+func withVariable(ctx *hcl.EvalContext, name string, value cty.Value) *hcl.EvalContext {
+	child := ctx.NewChild()
+	child.Variables = map[string]cty.Value{name: value}
+	return child
+}

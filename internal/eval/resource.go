@@ -1,0 +1,261 @@
+package eval
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/marks"
+	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
+)
+
+// Resource is a resource, data or ephemeral block, linked to its provider.
+type Resource struct {
+	Node     *Node
+	Addr     address.ConfigResource
+	Config   *config.Resource
+	Provider *Provider
+	Type     provider.Type
+
+	// Upstream holds every resource that this one uses, directly or not, and Dependencies their addresses.
+	Upstream     []*Resource
+	Dependencies state.Dependencies
+	// CreateBeforeDestroy is set by the block, or by that of any resource that uses this one.
+	CreateBeforeDestroy bool
+	IgnoreChanges       []cty.Path
+	Provisioners        []*Provisioner
+
+	text                          string // Addr as a string
+	binding                       config.Binding
+	body                          *schema.Body
+	repetition                    repetition
+	preconditions, postconditions []condition
+	triggers                      []*trigger
+	providerKey                   hcl.Expression // if the resource picks its provider's instance
+	providerKeyNode               *Node          // if a module call does
+	dependsOn                     []*Node
+	awaits                        []*Resource // those whose pending changes put off a read
+	awaited                       bool
+}
+
+// Repetition returns how the block chooses its instances.
+func (r *Resource) Repetition() RepetitionKind { return kindOf(r.Config.Repetition) }
+
+// Reads returns the block's direct uses of other resources.
+func (n *Node) Reads() []Read { return n.inputs.reads }
+
+func (b *builder) declareResource(m *module, block *config.Resource) {
+	r := &Resource{Addr: address.ConfigResource{Module: m.config.Path, Resource: block.Addr}, Config: block}
+	r.text, r.Node = r.Addr.String(), b.node(m, block.Addr.String(), block.Range, r)
+	b.resources[r.Addr], b.hasEphemeral = r, b.hasEphemeral || r.Addr.Mode == address.Ephemeral
+	var diags hcl.Diagnostics
+	r.binding, diags = m.config.Bind(block.Provider)
+	if b.add(diags); diags.HasErrors() {
+		return
+	}
+	r.Type, diags = b.pool.Type(r.binding.Addr.Provider, block.Addr, block.TypeRange)
+	if b.add(diags); !diags.HasErrors() {
+		b.applyProviderMeta(m, r)
+	}
+}
+
+func (b *builder) applyProviderMeta(m *module, r *Resource) {
+	for name, block := range m.config.ProviderMetas {
+		if m.config.ProviderSource(name) != r.binding.Addr.Provider {
+			continue
+		}
+		declared, _ := b.pool.Schema(r.binding.Addr.Provider) // the resource's type came from it
+		if declared.Meta == nil {
+			b.fail(block.DefRange, "Provider does not support provider_meta", "%s takes no provider_meta block.", r.binding.Addr.Provider.Short())
+			continue
+		}
+		body, diags := declared.Meta.Compile(block.Body, block.DefRange, func(expr hcl.Expression, _ []string) hcl.Expression { return expr })
+		b.add(diags)
+		r.Type.Meta, diags = body.Value(nil)
+		b.add(diags)
+	}
+}
+
+func (r *Resource) link(b *builder, n *Node) {
+	outside := b.siteOf(n)
+	r.repetition, r.dependsOn = outside.repetition(r.Config.Repetition, r.Config.Range), outside.dependsOn(r.Config.DependsOn)
+	if r.Type.Resource == nil {
+		return
+	}
+	s := outside.within(r.repetition)
+	r.Provider = b.providerFor(r.binding)
+	s.use(r.Provider.Node)
+	if r.binding.KeyFor == nil {
+		r.providerKey = s.expression(r.binding.Key)
+	} else {
+		r.providerKeyNode = b.providerKeyOf(n.module, r.binding)
+		s.use(r.providerKeyNode)
+	}
+	body, diags := s.body(r.Type.Block, r.Config.Body, r.Config.Range)
+	if b.add(diags); !diags.HasErrors() {
+		r.body = body
+	}
+	r.preconditions = s.conditions(r.Config.Preconditions, "Resource precondition failed")
+	r.linkLifecycle(s)
+	s.self = r
+	r.postconditions = s.conditions(r.Config.Postconditions, "Resource postcondition failed")
+	r.Provisioners = s.provisioners(r.Config.Provisioners)
+}
+
+func (r *Resource) linkLifecycle(s site) {
+	for _, ignored := range r.Config.IgnoreChanges {
+		s.checkAttributes(r, ignored)
+		r.IgnoreChanges = append(r.IgnoreChanges, pathOf(ignored))
+	}
+	for _, written := range r.Config.ReplaceTriggeredBy {
+		if t := s.trigger(written); t != nil {
+			r.triggers = append(r.triggers, t)
+		}
+	}
+}
+
+// findAwaited settles which resources' pending changes put off the reading of a data
+// source, or the opening of an ephemeral resource. It takes what each node reaches.
+func (r *Resource) findAwaited(reach [][]*Resource) {
+	if r.Addr.Mode == address.Managed {
+		return
+	}
+	named := slices.Clone(r.dependsOn)
+	for m := r.Node.module; m.call != nil; m = m.parent {
+		named = append(named, m.call.dependsOn...)
+	}
+	for _, n := range named {
+		if resource := n.Resource(); resource != nil {
+			r.awaits = append(r.awaits, resource)
+		} else {
+			r.awaits = append(r.awaits, reach[n.ID]...)
+		}
+	}
+	switch {
+	case r.Addr.Mode == address.Ephemeral:
+	case len(r.preconditions)+len(r.postconditions) > 0:
+		// A condition could fail on what an earlier change is about to put right.
+		r.awaits = r.Upstream
+	default:
+		for _, read := range r.Node.inputs.reads {
+			if read.Resource.Addr.Mode == address.Managed {
+				r.awaits = append(r.awaits, read.Resource)
+			}
+		}
+	}
+	for _, awaited := range r.awaits {
+		awaited.awaited = true
+	}
+}
+
+// unknownValue is what expressions see of the resource while its instances are not known.
+func (r *Resource) unknownValue() cty.Value {
+	if r.Type.Resource == nil || r.Repetition().HasKeys() {
+		return r.markWhole(cty.DynamicVal)
+	}
+	return r.markWhole(cty.UnknownVal(r.Type.Block.Type()))
+}
+
+func (r *Resource) markWhole(value cty.Value) cty.Value {
+	if r.Addr.Mode == address.Ephemeral {
+		return value.Mark(marks.Ephemeral)
+	}
+	return value
+}
+
+// Instances is one resource in one module instance.
+type Instances struct {
+	*Resource
+	Addr address.AbsResource
+	All  []Instance // in the order of their keys
+
+	scope *scope
+	ctx   *hcl.EvalContext
+	mu    sync.Mutex // guards the instances' values, which a provisioner may read early
+	value func() cty.Value
+}
+
+// Find returns the instance with this key, or nil.
+func (set *Instances) Find(key address.Key) *Instance {
+	i, found := slices.BinarySearchFunc(set.All, key, func(instance Instance, key address.Key) int { return instance.turn.key.Compare(key) })
+	if !found {
+		return nil
+	}
+	return &set.All[i]
+}
+
+func (r *Resource) run(s *scope, n *Node) bool {
+	if r.body == nil {
+		return false // linking has said why
+	}
+	w := s.walk
+	set := &Instances{Resource: r, Addr: address.AbsResource{Module: s.addr, Resource: r.Addr.Resource}, scope: s, ctx: s.context(&n.inputs)}
+	turns, known, diags := w.turns(r.repetition, set.ctx, w.Lenient || !w.selection.Overlaps(set.Addr))
+	if !w.Report(diags) && w.Phase != Validating {
+		return false
+	}
+	set.All = make([]Instance, len(turns))
+	for i, t := range turns {
+		set.All[i] = Instance{Of: set, turn: t}
+	}
+	if w.Phase == Validating {
+		return set.All[0].validate()
+	}
+	if !known {
+		return true
+	}
+	set.value, s.slots[n.slot].instances = sync.OnceValue(set.currentValue), set
+	w.expectChecks(set)
+	if r.Addr.Mode == address.Ephemeral {
+		return set.openAll()
+	}
+	return w.visitor.Resource(set)
+}
+
+func (set *Instances) currentValue() cty.Value {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	return gatherValues(set.repetition.kind, len(set.All), func(i int) (address.Key, cty.Value) {
+		return set.All[i].turn.key, set.All[i].markedValue()
+	})
+}
+
+// pendingKey says that a resource has a change pending somewhere inside a module instance.
+type pendingKey struct {
+	resource *Resource
+	within   address.ModuleInstance
+}
+
+// MarkPending records that the plan changes one of the resource's objects in this module instance.
+func (set *Instances) MarkPending() {
+	if !set.awaited {
+		return
+	}
+	w := set.scope.walk
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for s := set.scope; s != nil; s = s.parent {
+		w.pending[pendingKey{set.Resource, s.addr}] = true
+	}
+}
+
+// AwaitsChanges reports whether something that the resource depends on has a change pending.
+// Other instances of a module that holds them both are not its concern.
+func (set *Instances) AwaitsChanges() bool {
+	w := set.scope.walk
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(set.awaits, func(awaited *Resource) bool {
+		common := set.scope
+		for !common.module.config.Path.Contains(awaited.Addr.Module) {
+			common = common.parent
+		}
+		return w.pending[pendingKey{awaited, common.addr}]
+	})
+}

@@ -1,0 +1,164 @@
+package eval
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loam/loam/address"
+)
+
+// Selection is the part of a graph that a walk covers. With each node, it holds all that the node uses.
+type Selection struct {
+	graph            *Graph
+	included         []bool // by node; nil for all
+	targets, exclude []address.Target
+}
+
+// Includes reports whether the node has tasks.
+func (s *Selection) Includes(n *Node) bool { return s.included == nil || s.included[n.ID] }
+
+// Select returns what -target or -exclude leaves of the graph; with neither, all of it.
+func (g *Graph) Select(targets, exclude []address.Target) *Selection {
+	s := &Selection{graph: g, targets: targets, exclude: exclude}
+	if len(targets)+len(exclude) == 0 {
+		return s
+	}
+	s.included = make([]bool, len(g.Nodes))
+	if len(targets) > 0 {
+		s.addTargets()
+	} else {
+		s.addAllButExcluded()
+	}
+	return s
+}
+
+// SelectNone returns a selection to [Selection.Add] to, in which every instance of a node counts.
+func (g *Graph) SelectNone() *Selection {
+	return &Selection{graph: g, included: make([]bool, len(g.Nodes))}
+}
+
+// Add includes the node and all that it uses.
+func (s *Selection) Add(n *Node) { s.add(n, func(*Node) bool { return true }) }
+
+func (s *Selection) add(n *Node, follow func(*Node) bool) {
+	for stack := []*Node{n}; len(stack) > 0; {
+		n, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		if s.Includes(n) {
+			continue
+		}
+		s.included[n.ID] = true
+		for _, used := range n.Uses {
+			if follow(used) {
+				stack = append(stack, used)
+			}
+		}
+	}
+}
+
+// AddVariables includes the root's variables and their rules.
+func (s *Selection) AddVariables() {
+	for _, nodes := range []map[string]*Node{s.graph.root.variables, s.graph.root.validations} {
+		for _, n := range nodes {
+			s.Add(n)
+		}
+	}
+}
+
+func namesBlock(targets []address.Target, addr address.ConfigResource) bool {
+	return slices.ContainsFunc(targets, func(t address.Target) bool { return t.OverlapsConfig(addr) })
+}
+
+func (s *Selection) addTargets() {
+	for _, r := range s.graph.resources {
+		if namesBlock(s.targets, r.Addr) {
+			s.Add(r.Node)
+		}
+	}
+	for _, block := range s.graph.imports {
+		if namesBlock(s.targets, block.Config.To) {
+			s.Add(block.Node)
+		}
+	}
+	// An output is brought up to date if it rests on resources, and only on included ones.
+	touches, strays := make([]bool, len(s.included)), make([]bool, len(s.included))
+	for _, n := range s.graph.Nodes {
+		touches[n.ID], strays[n.ID] = n.Resource() != nil, n.Resource() != nil && !s.included[n.ID]
+		for _, used := range n.Uses {
+			touches[n.ID], strays[n.ID] = touches[n.ID] || touches[used.ID], strays[n.ID] || strays[used.ID]
+		}
+	}
+	for _, n := range s.graph.root.outputs {
+		if touches[n.ID] && !strays[n.ID] {
+			s.Add(n)
+		}
+	}
+}
+
+func (s *Selection) addAllButExcluded() {
+	touches := make([]bool, len(s.included)) // the node is an excluded resource, or rests on one
+	for _, n := range s.graph.Nodes {
+		downstream := slices.ContainsFunc(n.Uses, func(used *Node) bool { return touches[used.ID] })
+		r := n.Resource()
+		touches[n.ID] = downstream || r != nil && namesBlock(s.exclude, r.Addr)
+		// A block that is named keeps its tasks, since only some of its instances may be meant.
+		s.included[n.ID] = !downstream || r != nil && namesBlock(s.exclude, r.Addr) && !s.restsOnUnnamed(r)
+	}
+	for _, n := range slices.Backward(s.graph.Nodes) {
+		for _, used := range n.Uses {
+			s.included[used.ID] = s.included[used.ID] || s.included[n.ID]
+		}
+	}
+}
+
+// restsOnUnnamed reports whether something upstream is excluded by an address that does not also name r.
+func (s *Selection) restsOnUnnamed(r *Resource) bool {
+	return slices.ContainsFunc(s.exclude, func(t address.Target) bool {
+		return !t.OverlapsConfig(r.Addr) && slices.ContainsFunc(r.Upstream, func(u *Resource) bool { return t.OverlapsConfig(u.Addr) })
+	})
+}
+
+// Covers reports whether the run may change the instance, which need not be declared.
+func (s *Selection) Covers(instance address.Instance) bool {
+	if len(s.targets)+len(s.exclude) == 0 {
+		return true
+	}
+	covers := func(t address.Target) bool { return t.Covers(instance) }
+	r := s.graph.resources[instance.Config()]
+	switch {
+	case len(s.exclude) > 0:
+		return !slices.ContainsFunc(s.exclude, covers) && (r == nil || s.Includes(r.Node))
+	case namesBlock(s.targets, instance.Config()):
+		return slices.ContainsFunc(s.targets, covers)
+	default:
+		return r != nil && s.Includes(r.Node)
+	}
+}
+
+// Overlaps reports whether the run may change some instance of the resource.
+func (s *Selection) Overlaps(resource address.AbsResource) bool {
+	return s.Covers(resource.Instance(address.NoKey)) || slices.ContainsFunc(s.targets, func(t address.Target) bool { return t.Overlaps(resource) })
+}
+
+// Validate looks for mistakes without any state, variable or configured provider.
+func Validate(ctx context.Context, graph *Graph, options Options) hcl.Diagnostics {
+	return NewWalk(graph, graph.Select(nil, nil), Validating, options).Run(ctx, nil)
+}
+
+// ValidateRest validates what the walk never evaluated, such as a block with no instance. Together
+// they find what a validation before the walk would have, without evaluating everything twice.
+func (w *Walk) ValidateRest(ctx context.Context) hcl.Diagnostics {
+	rest, empty := w.graph.SelectNone(), true
+	for _, n := range w.graph.Nodes {
+		if !w.exercised[n.ID].Load() {
+			// Validation knows no resource's value, so a resource that is only used needs no task.
+			rest.add(n, func(used *Node) bool { return !isExercisedByInstance(used) })
+			empty = false
+		}
+	}
+	if empty {
+		return nil
+	}
+	return NewWalk(w.graph, rest, Validating, w.Options).Run(ctx, nil)
+}

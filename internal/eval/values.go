@@ -1,0 +1,157 @@
+package eval
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/marks"
+)
+
+func (b *builder) declareValues(m *module) {
+	for _, v := range inOrder(m.config.Variables) {
+		m.variables[v.Name] = b.node(m, "var."+v.Name, v.Range, &variable{config: v})
+		if len(v.Validations) > 0 {
+			m.validations[v.Name] = b.node(m, "var."+v.Name, v.Range, &validation{config: v})
+		}
+		b.hasEphemeral = b.hasEphemeral || v.Ephemeral
+	}
+	for _, l := range inOrder(m.config.Locals) {
+		m.locals[l.Name] = b.node(m, "local."+l.Name, l.Range, &local{l.Expr})
+	}
+	for _, o := range inOrder(m.config.Outputs) {
+		m.outputs[o.Name] = b.node(m, "output."+o.Name, o.Range, &output{config: o})
+		b.hasEphemeral = b.hasEphemeral || o.Ephemeral
+	}
+}
+
+type variable struct {
+	config   *config.Variable
+	argument argument // unset in the root, and where the call does not set the variable
+}
+
+func (v *variable) link(b *builder, n *Node) {
+	if call := n.module.call; call != nil && call.config.Args[v.config.Name] != nil {
+		v.argument = b.linkArgument(n, call.config.Args[v.config.Name].Expr)
+	}
+}
+
+func (v *variable) run(s *scope, n *Node) bool {
+	var diags hcl.Diagnostics
+	switch slot := &s.slots[n.slot]; {
+	case v.argument.expr != nil:
+		slot.value, diags = s.argumentValue(n, v.argument, func(given cty.Value) (cty.Value, hcl.Diagnostics) { return v.accept(s.walk, given) })
+	case s.parent != nil:
+		slot.value, diags = v.config.Accept(cty.NilVal, diag.Nowhere)
+	case s.walk.Phase == Validating:
+		slot.value, diags = v.config.Accept(v.config.Unknown(), diag.Nowhere)
+	default:
+		slot.value, diags = v.config.Accept(s.walk.Variables[v.config.Name], diag.Nowhere)
+	}
+	return s.walk.Report(diags)
+}
+
+func (v *variable) accept(w *Walk, given cty.Value) (cty.Value, hcl.Diagnostics) {
+	at := v.argument.expr.Range()
+	if !v.config.Ephemeral && w.isEphemeral(given) {
+		return v.config.Unknown(), diag.Error(at, "Ephemeral value not allowed", "The module's variable %q is not declared ephemeral, so it cannot take an ephemeral value.", v.config.Name)
+	}
+	value, diags := v.config.Accept(given, at)
+	if v.config.Deprecated != "" && !given.IsNull() {
+		diags = append(diags, diag.Warning(at, "Deprecated variable set", "The module's variable %q is deprecated: %s", v.config.Name, v.config.Deprecated)...)
+	}
+	return value, diags
+}
+
+func (w *Walk) isEphemeral(value cty.Value) bool {
+	return w.graph.hasEphemeral && marks.Contains(value, marks.Ephemeral)
+}
+
+// validation is a variable's rules. It is a node of its own, since the rules may use other declarations.
+type validation struct {
+	config *config.Variable
+	rules  []condition
+}
+
+func (v *validation) link(b *builder, n *Node) {
+	n.Uses = append(n.Uses, n.module.variables[v.config.Name])
+	v.rules = b.siteOf(n).conditions(v.config.Validations, "Invalid value for variable")
+	for i := range v.rules {
+		// The value is at fault rather than the rule, so the error points to where the value is given.
+		v.rules[i].blame = v.config.Range
+		if call := n.module.call; call != nil && call.config.Args[v.config.Name] != nil {
+			v.rules[i].blame = call.config.Args[v.config.Name].Expr.Range()
+		}
+	}
+}
+
+func (v *validation) run(s *scope, n *Node) bool {
+	return s.walk.Report(s.checkOnce(n, v.rules, s.context(&n.inputs)))
+}
+
+type local struct{ expr hcl.Expression }
+
+func (l *local) link(b *builder, n *Node) { l.expr = b.siteOf(n).expression(l.expr) }
+
+func (l *local) run(s *scope, n *Node) bool {
+	value, diags := l.expr.Value(s.context(&n.inputs))
+	if !diags.HasErrors() {
+		s.slots[n.slot].value = value
+	}
+	return s.walk.Report(diags)
+}
+
+type output struct {
+	config        *config.Output
+	expr          hcl.Expression
+	preconditions []condition
+}
+
+func (o *output) link(b *builder, n *Node) {
+	s := b.siteOf(n)
+	o.expr, o.preconditions = s.expression(o.config.Expr), s.conditions(o.config.Preconditions, "Output precondition failed")
+	s.dependsOn(o.config.DependsOn)
+}
+
+func (o *output) run(s *scope, n *Node) bool {
+	ctx := s.context(&n.inputs)
+	if !s.walk.Report(s.checkOnce(n, o.preconditions, ctx)) {
+		return false
+	}
+	value, diags := o.expr.Value(ctx)
+	if !s.walk.Report(diags) {
+		return false
+	}
+	if value, diags = o.finish(s, value); !s.walk.Report(diags) {
+		return false
+	}
+	s.slots[n.slot].value = value
+	if s.parent == nil && s.walk.visitor != nil {
+		plain, _ := value.UnmarkDeep()
+		s.walk.visitor.Output(o.config, plain)
+	}
+	return true
+}
+
+func (o *output) finish(s *scope, given cty.Value) (cty.Value, hcl.Diagnostics) {
+	value, err := o.config.Convert(given)
+	switch {
+	case err != nil && given.ContainsMarked():
+		return value, diag.Error(o.expr.Range(), "Invalid output value", "The value does not fit the output's type.")
+	case err != nil:
+		return value, diag.Error(o.expr.Range(), "Invalid output value", "The value does not fit the output's type: %s.", marks.Describe(err))
+	case !o.config.Ephemeral && s.walk.isEphemeral(value):
+		return value, diag.Error(o.expr.Range(), "Ephemeral value not allowed", "This output is not declared ephemeral, so it cannot give an ephemeral value.")
+	case !o.config.Sensitive && s.parent == nil && marks.Contains(value, marks.Sensitive):
+		return value, diag.Error(o.config.Range, "Output refers to sensitive values",
+			"A root output is printed after every apply. Add sensitive = true to hide this one, or use nonsensitive if the value is safe to show.")
+	}
+	if o.config.Sensitive {
+		value = value.Mark(marks.Sensitive)
+	}
+	if o.config.Ephemeral {
+		value = value.Mark(marks.Ephemeral)
+	}
+	return value, nil
+}
