@@ -93,7 +93,7 @@ func (in *Installer) acquire(ctx context.Context, release origin.Release, offer 
 		return in.admitted(release, pins, got, h1, "")
 	}
 	// The lock makes one name enough, so each run clears what a killed one left.
-	scratch := filepath.Join(filepath.Dir(shelf.dir), ".partial")
+	scratch := filepath.Join(filepath.Dir(shelf.dir), ".partial-"+release.Platform)
 	disk.Discard(scratch)
 	defer disk.Discard(scratch)
 	pkg, err := in.unpack(ctx, release, offer, scratch)

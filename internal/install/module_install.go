@@ -46,7 +46,7 @@ func (m *ModuleInstaller) Resolve(ctx context.Context, request ModuleRequest) (s
 	if diags.HasErrors() {
 		return "", diags
 	}
-	if !filepath.IsLocal(request.Key) || strings.ContainsAny(request.Key, `/\`) || request.Key == "." {
+	if !validKey(request.Key) {
 		return "", request.failure("Invalid module name", "%q cannot name a module call", request.Key)
 	}
 	record, root, err := m.install(ctx, request, source)
@@ -151,13 +151,35 @@ func (m *ModuleInstaller) Finish(complete bool) hcl.Diagnostics {
 			return failure("Cannot record the installed modules", "%s", err)
 		}
 	}
+	if !complete {
+		return nil
+	}
+	if err := m.prune(); err != nil {
+		return warning("Cannot remove an unused module", "%s", err)
+	}
+	return nil
+}
+
+// prune removes the folders of recorded keys that no longer name a fetched package.
+func (m *ModuleInstaller) prune() error {
+	// In lower case, since on some systems a call renamed from "A" to "a" keeps its folder.
+	used := map[string]bool{filepath.Base(m.in.manifestPath()): true}
+	for key, root := range m.packages {
+		if filepath.Base(root) == key {
+			used[strings.ToLower(key)] = true
+		}
+	}
 	for key := range m.before {
-		dir := filepath.Join(m.in.modulesDir(), key)
-		if complete && m.packages[key] != dir && filepath.Dir(dir) == m.in.modulesDir() && dir != m.in.manifestPath() {
-			if err := os.RemoveAll(dir); err != nil {
-				return warning("Cannot remove an unused module", "%s", err)
+		if validKey(key) && !used[strings.ToLower(key)] {
+			if err := os.RemoveAll(filepath.Join(m.in.modulesDir(), key)); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+// validKey reports whether a key is a plain name for a folder. Terraform 0.11's keys hold paths.
+func validKey(key string) bool {
+	return filepath.IsLocal(key) && key != "." && !strings.ContainsAny(key, `/\`)
 }

@@ -192,13 +192,21 @@ func TestOnlyACompleteRunPrunes(t *testing.T) {
 	}
 }
 
+func TestPruningSparesWhatAnOldKeySeemsToName(t *testing.T) {
+	p := newOnline(t, registrytest.Options{})
+	net := call("net", p.publishModule("1.0.0"), "")
+	write(t, p.path(manifest), `{"Modules": [{"Key": "1.old;../../net", "Source": "../../net"}, {"Key": "Net"}, {"Key": ".."}]}`)
+	succeeds(t, p.get(false, net))
+	p.reads("# 1.0.0", net)
+}
+
 func TestUnfinishedRunLeavesNoFalseRecord(t *testing.T) {
 	p := newOnline(t, registrytest.Options{})
 	source := p.publishModule("1.0.0")
 	p.publishModule("2.0.0")
 	succeeds(t, p.get(false, call("net", source, "1.0.0")))
 	run := p.installer().InstallModules(false)
-	defer run.Finish(false)
+	defer func() { succeeds(t, run.Finish(false)) }()
 	_, diags := p.resolve(run, call("net", source, "2.0.0"))
 	succeeds(t, diags)
 	p.needsInit("not installed", call("net", source, "1.0.0"))

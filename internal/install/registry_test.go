@@ -2,6 +2,7 @@ package install_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -55,14 +56,12 @@ func (p online) publish(name, v string) {
 }
 
 // onlyEntry returns the lock file's one entry.
-func (p *project) onlyEntry() (entry lockfile.Entry) {
+func (p *project) onlyEntry() lockfile.Entry {
 	p.t.Helper()
 	if len(p.lock()) != 1 {
 		p.t.Fatalf("the lock file holds %v", p.lock())
 	}
-	for _, entry = range p.lock() {
-	}
-	return entry
+	return slices.Collect(maps.Values(p.lock()))[0]
 }
 
 func schemes(entry lockfile.Entry) (list string) {
