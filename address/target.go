@@ -152,3 +152,11 @@ func (t Target) OverlapsConfig(resource ConfigResource) bool {
 	}
 	return resource == ConfigResource{module, t.Resource}
 }
+
+// Within returns the block that t names when it is written in this module. For a module, the result has no resource.
+func (t Target) Within(module Module) ConfigResource {
+	for _, step := range t.Steps {
+		module = module.Child(step.Name)
+	}
+	return ConfigResource{module, t.Resource}
+}

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"fmt"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -146,4 +148,20 @@ func (i *Instance) validate() bool {
 		i.Report(diags)
 	}
 	return true
+}
+
+// ReportOn is [Instance.Report] for an object that has no instance. Its resource is nil if that is not declared.
+func (w *Walk) ReportOn(object fmt.Stringer, r *Resource, diags hcl.Diagnostics) bool {
+	if r != nil {
+		diags = Place(diags, r.body)
+	}
+	return w.Report(diag.About(object, diags))
+}
+
+// TypeOf returns the type of a block's objects when this provider serves them. The block need not be declared.
+func (g *Graph) TypeOf(addr address.ConfigResource, servedBy address.Provider) (provider.Type, hcl.Diagnostics) {
+	if r := g.resources[addr]; r != nil && r.Provider.Addr.Provider == servedBy.Canonical() {
+		return r.Type, nil
+	}
+	return g.pool.Type(servedBy, addr.Resource, diag.Nowhere)
 }

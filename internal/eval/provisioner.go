@@ -70,10 +70,7 @@ func (s site) provisioners(written []*config.Provisioner) (provisioners []*Provi
 func (b *builder) linkRemoved(m *module) {
 	for _, removed := range m.config.Removed {
 		s := site{builder: b, module: m, count: true, each: true, self: &Resource{}}
-		addr := address.ConfigResource{Module: m.config.Path, Resource: removed.From.Resource}
-		for _, step := range removed.From.Steps {
-			addr.Module = addr.Module.Child(step.Name)
-		}
+		addr := removed.From.Within(m.config.Path)
 		b.removed[addr] = append(b.removed[addr], s.provisioners(removed.Provisioners)...)
 	}
 }

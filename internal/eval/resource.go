@@ -9,6 +9,7 @@ import (
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/diag"
 	"github.com/loam/loam/internal/marks"
 	"github.com/loam/loam/internal/provider"
 	"github.com/loam/loam/internal/schema"
@@ -30,6 +31,8 @@ type Resource struct {
 	CreateBeforeDestroy bool
 	IgnoreChanges       []cty.Path
 	Provisioners        []*Provisioner
+	// Watched is set if some replace_triggered_by names this resource.
+	Watched bool
 
 	text                          string // Addr as a string
 	binding                       config.Binding
@@ -111,6 +114,9 @@ func (r *Resource) link(b *builder, n *Node) {
 func (r *Resource) linkLifecycle(s site) {
 	for _, ignored := range r.Config.IgnoreChanges {
 		s.checkAttributes(r, ignored)
+		if attribute := r.Type.Block.Attributes[nameAt(ignored, 0)]; attribute != nil && attribute.ValueType().IsMapType() && nameAt(ignored, 1) != "" {
+			s.add(diag.Warning(ignored.SourceRange(), "This ignores nothing", "In ignore_changes, a map's key goes in brackets: %s[%q].", nameAt(ignored, 0), nameAt(ignored, 1)))
+		}
 		r.IgnoreChanges = append(r.IgnoreChanges, pathOf(ignored))
 	}
 	for _, written := range r.Config.ReplaceTriggeredBy {

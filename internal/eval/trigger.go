@@ -24,6 +24,7 @@ func (s site) trigger(written *config.Trigger) *trigger {
 		return nil
 	}
 	s.use(t.source.Node)
+	t.source.Watched = true
 	for i, step := range written.Path {
 		if step.Index = s.expression(step.Index); i == 0 && step.Index != nil {
 			t.key = step.Index

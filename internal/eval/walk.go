@@ -356,3 +356,21 @@ func (w *Walk) HasModule(addr address.ModuleInstance) bool {
 	}
 	return true
 }
+
+// ModuleInstances returns the instances that the walk made of a module, once it has run.
+func (w *Walk) ModuleInstances(path address.Module) (found []address.ModuleInstance) {
+	scopes := []*scope{w.root}
+	for _, name := range path.Names() {
+		var children []*scope
+		for _, s := range scopes {
+			if made := s.slots[s.module.calls[name].expand.slot].expansion; made != nil {
+				children = append(children, made.scopes...)
+			}
+		}
+		scopes = children
+	}
+	for _, s := range scopes {
+		found = append(found, s.addr)
+	}
+	return found
+}

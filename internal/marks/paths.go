@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -88,4 +89,38 @@ func Describe(err error) string {
 		return FormatPath(at.Path) + ": " + err.Error()
 	}
 	return err.Error()
+}
+
+// Existing returns those of the paths that lead to a part of an unmarked value, or into one that is unknown.
+func Existing(value cty.Value, paths []cty.Path) (found []cty.Path) {
+	for _, path := range paths {
+		part, depth := value, 0
+		for ; depth < len(path) && part.IsKnown() && !part.Type().IsSetType(); depth++ {
+			var exists bool
+			if part, exists = Step(part, path[depth]); !exists {
+				depth = -1
+				break
+			}
+		}
+		if depth >= 0 {
+			found = append(found, path[:depth])
+		}
+	}
+	return found
+}
+
+// Step returns the part of an unmarked value that one step leads to. As in an
+// expression, an attribute's name finds a map's element and a key an object's attribute.
+func Step(value cty.Value, step cty.PathStep) (cty.Value, bool) {
+	var key cty.Value
+	switch step := step.(type) {
+	case cty.GetAttrStep:
+		key = cty.StringVal(step.Name)
+	case cty.IndexStep:
+		key = step.Key
+	default:
+		return cty.NilVal, false
+	}
+	part, diags := hcl.Index(value, key, nil)
+	return part, !diags.HasErrors()
 }

@@ -211,3 +211,12 @@ func (s *State) SameContent(other *State) bool {
 			return a.Address == b.Address && a.Status == b.Status && slices.EqualFunc(a.Objects, b.Objects, sameObject)
 		})
 }
+
+// SetOutput stores a root output's known, unmarked value. A null one leaves the state.
+func (s *State) SetOutput(name string, value cty.Value, sensitive bool) {
+	if value.IsNull() {
+		delete(s.Outputs, name)
+		return
+	}
+	s.Outputs[name] = Output{value, sensitive, s.Outputs[name].unused}
+}

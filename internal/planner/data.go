@@ -1,0 +1,85 @@
+package planner
+
+import (
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/eval"
+	"github.com/loam/loam/internal/event"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/state"
+)
+
+// planData reads a data source now, or plans to read it in the apply.
+func (p *planner) planData(instance *eval.Instance, connection *eval.Connection) bool {
+	r := instance.Of.Resource
+	// A check's own data source must never stop a run, so its failures leave it unknown.
+	tolerated := r.Config.Check != nil
+	config, sensitive, ok := instance.Config()
+	if !ok || !instance.Report(connection.Client.Validate(r.Type, config)) {
+		return tolerated
+	}
+	change := &plan.Change{Slot: state.Current(instance.Addr()), Provider: p.spell(connection.Addr), Action: plan.Read, Before: plan.Side{Value: r.Type.Null().Value}}
+	var stored *state.Object
+	switch {
+	case !config.IsWhollyKnown():
+		change.Reason = plan.ReadConfigUnknown
+	case instance.Of.AwaitsChanges():
+		change.Reason = plan.ReadDependencyPending
+	default:
+		if change.After, stored, ok = ReadData(instance, connection, change.Provider, config, sensitive, p.Events); !ok {
+			return tolerated
+		}
+	}
+	switch {
+	case stored == nil:
+		change.After = SideOf(r.Type, provider.Object{Value: r.Type.Block.WithComputedUnknown(config)}, sensitive)
+		instance.Of.MarkPending()
+	case tolerated:
+		change.Reason = plan.ReadCheckNested
+	}
+	instance.Publish(change.After.Value, change.After.Sensitive)
+	switch {
+	case p.Mode == plan.Normal && change.Reason != "":
+		p.record(change.Slot, stored, change)
+	case stored != nil:
+		p.record(change.Slot, stored, nil)
+	}
+	return stored == nil || instance.Postconditions() || tolerated
+}
+
+// ReadData reads a data source whose configuration is known.
+func ReadData(instance *eval.Instance, connection *eval.Connection, storedAs address.ProviderInstance, config cty.Value, sensitive []cty.Path, events event.Sink) (_ plan.Side, _ *state.Object, ok bool) {
+	of := instance.Of.Type
+	finish := events.Start(event.Read, state.Current(instance.Addr()), event.Label{})
+	value, diags := connection.Client.ReadData(of, config)
+	var found plan.Side
+	var stored *state.Object
+	if !diags.HasErrors() {
+		var more hcl.Diagnostics
+		found = SideOf(of, provider.Object{Value: value}, sensitive)
+		stored, more = storeFound(of, provider.Object{Value: value}, found.Sensitive, storedAs)
+		diags = append(diags, more...)
+	}
+	if diags.HasErrors() {
+		finish(false, event.Label{})
+	} else {
+		finish(true, event.LabelOf(found.Value, found.Sensitive))
+	}
+	return found, stored, instance.Report(diags)
+}
+
+func storeFound(of provider.Type, found provider.Object, sensitive []cty.Path, storedAs address.ProviderInstance) (*state.Object, hcl.Diagnostics) {
+	if found.Value.IsNull() {
+		return nil, invalidAnswer(of, "reading", errors.New("the object is null"))
+	}
+	stored, err := Store(&state.Object{Provider: storedAs}, of, found, sensitive)
+	if err != nil {
+		return nil, invalidAnswer(of, "reading", err)
+	}
+	return stored, nil
+}

@@ -1,0 +1,93 @@
+package planner
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/internal/eval"
+	"github.com/loam/loam/internal/marks"
+)
+
+// keepIgnored returns next with the prior value wherever ignore_changes says so. For "all", that is what whole makes of the prior object.
+func keepIgnored(r *eval.Resource, prior, next cty.Value, whole func(cty.Value) cty.Value) cty.Value {
+	switch {
+	case prior.IsNull():
+		return next
+	case r.Config.IgnoreAllChanges:
+		return whole(prior)
+	}
+	for _, path := range r.IgnoreChanges {
+		next = keep(prior, next, path)
+	}
+	return next
+}
+
+// keep returns next with the part at the path as it is in prior. If either lacks
+// that part nothing is kept, but for a map's key, whose absence is kept too.
+func keep(prior, next cty.Value, path cty.Path) cty.Value {
+	if len(path) == 0 {
+		return prior
+	}
+	if _, dotted := path[0].(cty.GetAttrStep); !next.IsKnown() || dotted && next.Type().IsMapType() {
+		return next // the peers take a map's key only in brackets
+	}
+	key := keyOf(path[0])
+	before, hadIt := marks.Step(prior, path[0])
+	if next.Type().IsMapType() && len(path) == 1 && key.Type() == cty.String {
+		return keepKey(prior, next, key.AsString(), before, hadIt)
+	}
+	after, hasIt := marks.Step(next, path[0])
+	if !hadIt || !hasIt {
+		return next
+	}
+	return withPart(next, key, keep(before, after, path[1:]))
+}
+
+func keyOf(step cty.PathStep) cty.Value {
+	if attribute, ok := step.(cty.GetAttrStep); ok {
+		return cty.StringVal(attribute.Name)
+	}
+	return step.(cty.IndexStep).Key
+}
+
+func keepKey(prior, next cty.Value, key string, before cty.Value, hadIt bool) cty.Value {
+	members := map[string]cty.Value{}
+	if !next.IsNull() && next.LengthInt() > 0 {
+		members = next.AsValueMap()
+	}
+	_, hasIt := members[key]
+	if delete(members, key); hadIt {
+		members[key] = before
+	}
+	switch {
+	case !hadIt && !hasIt || !cty.CanMapVal(members):
+		return next
+	case len(members) > 0:
+		return cty.MapVal(members)
+	case prior.IsNull():
+		return cty.NullVal(next.Type()) // only the ignored key made it a map
+	default:
+		return cty.MapValEmpty(next.Type().ElementType())
+	}
+}
+
+// withPart returns a collection or object with one existing part replaced, if the types allow.
+func withPart(whole, key, part cty.Value) cty.Value {
+	switch ty := whole.Type(); {
+	case (ty.IsObjectType() || ty.IsMapType()) && key.Type() == cty.String:
+		members := whole.AsValueMap()
+		if members[key.AsString()] = part; ty.IsObjectType() {
+			return cty.ObjectVal(members)
+		} else if cty.CanMapVal(members) {
+			return cty.MapVal(members)
+		}
+	case (ty.IsTupleType() || ty.IsListType()) && key.Type() == cty.Number:
+		elements := whole.AsValueSlice()
+		position, _ := key.AsBigFloat().Int64()
+		if elements[position] = part; ty.IsTupleType() {
+			return cty.TupleVal(elements)
+		} else if cty.CanListVal(elements) {
+			return cty.ListVal(elements)
+		}
+	}
+	return whole
+}

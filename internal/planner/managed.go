@@ -1,0 +1,129 @@
+package planner
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/eval"
+	"github.com/loam/loam/internal/marks"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
+)
+
+// planManaged plans an instance of a managed resource. Its stored object, if it has one, is refreshed by now.
+func (p *planner) planManaged(instance *eval.Instance, connection *eval.Connection, o *object) bool {
+	r := instance.Of.Resource
+	change := &plan.Change{Slot: state.Current(instance.Addr()), Provider: p.spell(connection.Addr)}
+	current, prior := r.Type.Null(), (*state.Object)(nil)
+	if o != nil {
+		current, prior, change.MovedFrom = o.current, o.prior, o.movedFrom
+	} else if request := instance.Import(); request != nil {
+		var ok bool
+		if current, prior, ok = p.adopt(request, r.Type, connection); !ok {
+			return false
+		}
+		change.Import, prior.Dependencies = &plan.Import{ID: request.ID, Identity: request.Identity}, r.Dependencies
+	}
+	change.Before = plan.Side{Value: current.Value}
+	if prior != nil {
+		change.Before = plan.Side{Value: current.Value, Sensitive: prior.Sensitive, Identity: current.Identity}
+	}
+	if p.Mode != plan.Normal {
+		return p.keepAsItIs(instance, change, prior)
+	}
+	if !p.decideChange(instance, connection.Client, change, current, prior != nil && prior.Tainted) {
+		return false
+	}
+	if change.Action.Deletes() && r.Config.PreventDestroy {
+		return instance.Report(destroyPrevented(r, change.Instance))
+	}
+	if prior != nil {
+		prior.CreateBeforeDestroy = r.CreateBeforeDestroy
+	}
+	if change.Action == plan.NoOp {
+		// An object that changes keeps its old dependencies until it has, since they order its own change.
+		prior.Dependencies = r.Dependencies
+	} else {
+		instance.Of.MarkPending()
+	}
+	p.record(change.Slot, prior, change)
+	instance.Publish(change.After.Value, change.After.Sensitive)
+	return instance.Postconditions()
+}
+
+// keepAsItIs publishes the refreshed object, in a plan that does not bring objects in line with their blocks.
+func (p *planner) keepAsItIs(instance *eval.Instance, change *plan.Change, prior *state.Object) bool {
+	if prior != nil {
+		instance.Publish(change.Before.Value, change.Before.Sensitive)
+	}
+	if p.Mode == plan.Destroy {
+		return true // the sweep plans its delete
+	}
+	p.record(change.Slot, prior, nil)
+	return prior == nil || instance.Preconditions() && instance.Postconditions()
+}
+
+// decideChange fills in the change's action and what follows from it.
+func (p *planner) decideChange(instance *eval.Instance, client provider.Provider, change *plan.Change, current provider.Object, tainted bool) bool {
+	r := instance.Of.Resource
+	config, sensitive, ok := instance.Config()
+	if !ok || !instance.Report(client.Validate(r.Type, config)) {
+		return false
+	}
+	change.Validated = !r.Type.Block.HasWriteOnly() && config.IsWhollyKnown()
+	s := situation{exists: !current.Value.IsNull(), tainted: tainted, requested: p.requested[change.Instance], createBeforeDestroy: r.CreateBeforeDestroy}
+	if s.triggered, ok = p.isTriggered(instance); !ok {
+		return false
+	}
+	propose := func(from provider.Object) (proposal Proposal, ok bool) {
+		proposal, diags := Propose(client, r, from, config)
+		if ok = instance.Report(diags); ok {
+			change.After = SideOf(r.Type, proposal.Object, sensitive)
+		}
+		return proposal, ok
+	}
+	if s.exists && !s.tainted {
+		proposal, ok := propose(current)
+		if !ok {
+			return false
+		}
+		change.ReplacePaths, s.forced = proposal.Forced, len(proposal.Forced) > 0
+		s.differs = !schema.Equal(current.Value, proposal.Value) || !marks.SamePaths(change.Before.Sensitive, change.After.Sensitive)
+	}
+	switch change.Action, change.Reason = s.decide(); {
+	case change.Action.Creates():
+		_, ok = propose(r.Type.Null())
+	case change.Action == plan.NoOp:
+		change.After = change.Before
+	}
+	return ok
+}
+
+// isTriggered reports whether something in the instance's replace_triggered_by changes.
+func (p *planner) isTriggered(instance *eval.Instance) (triggered, ok bool) {
+	triggers, ok := instance.Triggers()
+	for _, trigger := range triggers {
+		p.mu.Lock()
+		change, anyAltered := p.changes[trigger.Source], p.altered[trigger.Source.AbsResource]
+		p.mu.Unlock()
+		switch {
+		case trigger.Source.Key == address.NoKey && len(trigger.Path) == 0:
+			triggered = triggered || anyAltered
+		case change == nil && p.selection.Covers(trigger.Source):
+			ok = instance.Report(diag.Error(trigger.Range, "Invalid replace_triggered_by expression", "There is no instance %s.", trigger.Source))
+		case change == nil || change.Action != plan.Update && !change.Action.Replaces():
+		default:
+			triggered = triggered || len(trigger.Path) == 0 || differsAt(change.Before.Value, change.After.Value, trigger.Path)
+		}
+	}
+	return triggered, ok
+}
+
+func differsAt(before, after cty.Value, path cty.Path) bool {
+	before, _ = valueAt(before, path)
+	after, _ = valueAt(after, path)
+	return !schema.Equal(before, after)
+}

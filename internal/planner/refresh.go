@@ -1,0 +1,176 @@
+package planner
+
+import (
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/eval"
+	"github.com/loam/loam/internal/event"
+	"github.com/loam/loam/internal/marks"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/schedule"
+	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
+	"github.com/loam/loam/internal/valuejson"
+)
+
+// startRefresh schedules the object's refresh, once. It needs only a configured
+// provider, so it does not wait for the resources that the object's block uses.
+func (p *planner) startRefresh(o *object, connection *eval.Connection) *schedule.Task {
+	o.start.Do(func() {
+		priority := 0
+		if o.block.resource != nil {
+			priority = o.block.resource.Node.Height
+		}
+		o.connection = connection
+		o.refresh = p.walk.Queue().Start(schedule.Call(priority, func() bool { return p.refresh(o) }), connection.Ready())
+	})
+	return o.refresh
+}
+
+// reportOn keeps diagnostics about a stored object, at its block if it has one.
+func (p *planner) reportOn(o *object, diags hcl.Diagnostics) bool {
+	return p.walk.ReportOn(o.slot, o.block.resource, diags)
+}
+
+func (p *planner) refresh(o *object) bool {
+	upgraded, ok := p.upgrade(o)
+	if !ok {
+		return false
+	}
+	before := SideOf(o.of, upgraded, o.stored.Sensitive)
+	if o.current = upgraded; !p.SkipRefresh && !p.removals.forgets(o.block.addr) {
+		finish := p.Events.Start(event.Refresh, o.slot, event.LabelOf(before.Value, before.Sensitive))
+		var diags hcl.Diagnostics
+		o.current, diags = read(o.connection.Client, o.of, upgraded)
+		if finish(!diags.HasErrors(), event.LabelOf(before.Value, before.Sensitive)); !p.reportOn(o, diags) {
+			return false
+		}
+	}
+	after := SideOf(o.of, o.current, o.stored.Sensitive)
+	if !after.Value.IsNull() {
+		var err error
+		if o.prior, err = Store(o.stored, o.of, o.current, after.Sensitive); err != nil {
+			return p.reportOn(o, invalidAnswer(o.of, "refreshing", err))
+		}
+		o.prior.Provider = p.spell(o.connection.Addr)
+	}
+	p.noteDrift(o, before, after)
+	return true
+}
+
+// upgrade has the provider read the stored object, under today's schema.
+func (p *planner) upgrade(o *object) (upgraded provider.Object, ok bool) {
+	var diags hcl.Diagnostics
+	if o.of, diags = p.graph.TypeOf(o.block.addr, o.connection.Addr.Provider); !p.reportOn(o, diags) {
+		return upgraded, false
+	}
+	declared, _ := p.graph.Pool().Schema(o.connection.Addr.Provider) // the type came from it
+	switch retyped := o.movedFrom != nil && o.movedFrom.Type != o.slot.Type; {
+	case retyped && !declared.MovesState:
+		diags = diag.Error(diag.Nowhere, "Unsupported move", "The provider of %s cannot take over a %s.", o.slot.Type, o.movedFrom.Type)
+	case retyped:
+		upgraded, diags = o.connection.Client.Move(o.of, o.movedFrom.Type, o.stored)
+	case o.stored.SchemaVersion > o.of.Version:
+		diags = diag.Error(diag.Nowhere, "Object is newer than its provider",
+			"%s was stored by a later release of %s than the one that is installed. Upgrade the provider.", o.slot, o.connection.Addr.Provider.Short())
+	default:
+		upgraded, diags = o.connection.Client.Upgrade(o.of, o.stored)
+	}
+	if !diags.HasErrors() && upgraded.Value.IsNull() {
+		// Taking this for a deleted object would forget a real one.
+		diags = invalidAnswer(o.of, "reading the stored object", errors.New("the object is null"))
+	}
+	if !p.reportOn(o, diags) {
+		return upgraded, false
+	}
+	upgraded.Value = normalise(o.of.Block, upgraded.Value)
+	return upgraded, true
+}
+
+func normalise(block *schema.Block, value cty.Value) cty.Value {
+	return block.WithoutWriteOnly(block.WithEmptyBlocks(value))
+}
+
+func read(client provider.Provider, of provider.Type, current provider.Object) (provider.Object, hcl.Diagnostics) {
+	found, diags := client.Read(of, current)
+	if diags.HasErrors() {
+		return current, diags
+	}
+	if found.Identity == cty.NilVal {
+		found.Identity = current.Identity
+	}
+	found.Value = normalise(of.Block, found.Value)
+	return found, diags
+}
+
+func (p *planner) noteDrift(o *object, before, after plan.Side) {
+	drift := plan.Change{Slot: o.slot, MovedFrom: o.movedFrom, Provider: p.spell(o.connection.Addr), Before: before, After: after}
+	switch {
+	case o.slot.Deposed != "":
+		return
+	case after.Value.IsNull():
+		drift.Action = plan.Delete
+	case !p.SkipRefresh && !before.Value.RawEquals(after.Value):
+		drift.Action = plan.Update
+	case o.movedFrom != nil && p.Mode == plan.RefreshOnly:
+		drift.Action = plan.NoOp
+	default:
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.plan.Drift = append(p.plan.Drift, new(drift))
+}
+
+// SideOf returns an object as a plan holds it. Its sensitive parts are those of the given ones that it has, and the schema's.
+func SideOf(of provider.Type, object provider.Object, sensitive []cty.Path) plan.Side {
+	if object.Value.IsNull() {
+		return plan.Side{Value: object.Value}
+	}
+	return plan.Side{Value: object.Value, Identity: object.Identity, Sensitive: marks.Cover(marks.Existing(object.Value, sensitive), of.Block.SensitivePaths(object.Value))}
+}
+
+// Store returns a copy of base, which may be nil, that holds a provider's object.
+func Store(base *state.Object, of provider.Type, object provider.Object, sensitive []cty.Path) (stored *state.Object, err error) {
+	if stored = new(state.Object); base != nil {
+		stored = base.Clone()
+	}
+	stored.SchemaVersion, stored.Flat, stored.Sensitive, stored.Private = of.Version, nil, sensitive, object.Private
+	stored.Identity, stored.IdentityVersion = nil, 0
+	if !object.Identity.IsNull() && object.Identity.IsWhollyKnown() {
+		stored.IdentityVersion = of.Identity.Version
+		if stored.Identity, err = valuejson.Encode(object.Identity, of.Identity.Block.Type()); err != nil {
+			return nil, err
+		}
+	}
+	stored.Attributes, err = valuejson.Encode(object.Value, of.Block.Type())
+	return stored, err
+}
+
+// PublishStored gives an instance the value that is stored for it. One stored under another schema stays unknown.
+func PublishStored(instance *eval.Instance, stored *state.Object) {
+	of := instance.Of.Type
+	if value, err := stored.Value(of.Block.Type()); err == nil && stored.SchemaVersion == of.Version {
+		instance.Publish(value, marks.Cover(stored.Sensitive, of.Block.SensitivePaths(value)))
+	}
+}
+
+func invalidAnswer(of provider.Type, doing string, faults ...error) hcl.Diagnostics {
+	return ProviderFault("Provider produced an invalid answer", "While "+doing+", the provider of "+of.Name+" broke the protocol's rules:", faults)
+}
+
+// ProviderFault returns the error for an answer that cannot be accepted, or nothing if there are no faults.
+func ProviderFault(summary, what string, faults []error) hcl.Diagnostics {
+	if len(faults) == 0 {
+		return nil
+	}
+	for _, fault := range faults {
+		what += "\n  - " + fault.Error()
+	}
+	return diag.Error(diag.Nowhere, summary, "%s\n\nThis is most likely a bug in the provider.", what)
+}

@@ -1,0 +1,47 @@
+package planner
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/diag"
+)
+
+// removals holds the removed blocks by what they name. A module's key has no resource.
+type removals map[address.ConfigResource]*config.Removed
+
+func readRemovals(tree *config.Tree) (removals, hcl.Diagnostics) {
+	found := removals{}
+	var diags hcl.Diagnostics
+	for module := range tree.All() {
+		for _, removed := range module.Removed {
+			addr := removed.From.Within(module.Path)
+			if removed.From.IsModule() && tree.Find(addr.Module) != nil || tree.Resource(addr) != nil {
+				diags = append(diags, diag.Error(removed.Range, "Removed object is still declared", "%s is still in the configuration. Delete its block, or this one.", removed.From)...)
+			}
+			if earlier := found[addr]; earlier == nil || earlier.Destroy {
+				found[addr] = removed // where two blocks disagree, the objects are spared
+			}
+		}
+	}
+	return found, diags
+}
+
+// forgets reports whether the block's objects leave the state without being destroyed. The nearest removed block decides.
+func (r removals) forgets(addr address.ConfigResource) bool {
+	if len(r) == 0 {
+		return false
+	}
+	var nearest *config.Removed
+	var module address.Module
+	for _, name := range addr.Module.Names() {
+		if module = module.Child(name); r[address.ConfigResource{Module: module}] != nil {
+			nearest = r[address.ConfigResource{Module: module}]
+		}
+	}
+	if r[addr] != nil {
+		nearest = r[addr]
+	}
+	return nearest != nil && !nearest.Destroy
+}
