@@ -129,6 +129,7 @@ func (p *Provider) TypeNames(mode address.Mode) []string {
 type derived struct {
 	valueType, constraint cty.Type
 	attributes, blocks    []string
+	names                 []string             // of both
 	sensitive, writeOnly  bool                 // at any depth
 	nulls                 map[string]cty.Value // each member when it is not written
 	empty                 cty.Value
@@ -142,6 +143,8 @@ func (b *Block) facts() *derived {
 func (b *Block) derive() {
 	d := &b.derived
 	d.attributes, d.blocks = slices.Sorted(maps.Keys(b.Attributes)), slices.Sorted(maps.Keys(b.Blocks))
+	d.names = slices.Concat(d.attributes, d.blocks)
+	slices.Sort(d.names)
 	types, constraints, nulls := map[string]cty.Type{}, map[string]cty.Type{}, map[string]cty.Value{}
 	var optional []string
 	inherit := func(n *Nested) {
@@ -170,6 +173,9 @@ func (b *Block) derive() {
 
 // Type returns the type of the block's values.
 func (b *Block) Type() cty.Type { return b.facts().valueType }
+
+// Names returns the names of the attributes and nested blocks, sorted. The caller must not change them.
+func (b *Block) Names() []string { return b.facts().names }
 
 // Constraint returns [Block.Type], with every member optional that is not required.
 func (b *Block) Constraint() cty.Type { return b.facts().constraint }

@@ -1,0 +1,177 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/loam/loam/internal/event"
+	"github.com/loam/loam/internal/state"
+	"github.com/loam/loam/internal/view/ink"
+)
+
+// reminderEvery is how often an operation that is still running says so.
+const reminderEvery = 10 * time.Second
+
+type work struct {
+	operation event.Operation
+	object    state.Slot
+}
+
+type progress struct {
+	start    event.Event
+	began    time.Time
+	reminded time.Duration
+}
+
+// phrases are the words for one operation. An empty one is not printed.
+type phrases struct{ started, still, done, failed, stream string }
+
+func phrasesOf(operation event.Operation) phrases {
+	switch operation {
+	case event.Create:
+		return phrases{"Creating...", "creating", "Creation complete", "Creation errored", "apply"}
+	case event.Update:
+		return phrases{"Modifying...", "modifying", "Modifications complete", "Modifications errored", "apply"}
+	case event.Delete:
+		return phrases{"Destroying...", "destroying", "Destruction complete", "Destruction errored", "apply"}
+	case event.Read:
+		return phrases{"Reading...", "reading", "Read complete", "Read errored", "apply"}
+	case event.Open:
+		return phrases{"Opening...", "opening", "Open complete", "Open errored", "ephemeral_op"}
+	case event.Renew:
+		return phrases{"Renewing...", "renewing", "Renew complete", "Renew errored", "ephemeral_op"}
+	case event.Close:
+		return phrases{"Closing...", "closing", "Close complete", "Close errored", "ephemeral_op"}
+	case event.Refresh:
+		return phrases{started: "Refreshing state...", stream: "refresh"}
+	case event.Import:
+		return phrases{started: "Preparing import..."}
+	default:
+		return phrases{stream: "provision"}
+	}
+}
+
+type hook struct {
+	Resource    *streamedAddress `json:"resource"`
+	Action      string           `json:"action,omitzero"`
+	IDKey       string           `json:"id_key,omitzero"`
+	IDValue     string           `json:"id_value,omitzero"`
+	Elapsed     *int             `json:"elapsed_seconds,omitzero"`
+	Provisioner string           `json:"provisioner,omitzero"`
+	Output      string           `json:"output,omitzero"`
+}
+
+// Event reports one step of an operation.
+func (v *View) Event(e event.Event) {
+	if v.options.Concise && !v.options.JSON {
+		return
+	}
+	words := phrasesOf(e.Operation)
+	if words.still != "" {
+		v.track(e)
+	}
+	if e.Stage == event.Failed || e.Stage == event.Done && e.Operation == event.Delete {
+		e.Label = event.Label{}
+	}
+	switch line := sentence(e, words); {
+	case v.options.JSON:
+		v.emitEvent(e, words, line)
+	case e.Stage == event.Printed:
+		v.print(v.pen.In(ink.Bold, ink.Line(e.Object.String()+" ("+e.Provisioner+"):")), " ", ink.Line(e.Line), "\n")
+	case e.Stage == event.Started, e.Stage == event.Done && words.done != "":
+		v.print(v.pen.In(ink.Bold, ink.Line(e.Object.String()+": "+line)), "\n")
+	}
+}
+
+func sentence(e event.Event, words phrases) string {
+	label := ""
+	if e.Label.Key != "" {
+		label = " [" + e.Label.Key + "=" + e.Label.Value + "]"
+	}
+	switch {
+	case e.Operation == event.Provision:
+		return provisionSentence(e)
+	case e.Stage == event.Started:
+		return words.started + label
+	case e.Operation == event.Refresh:
+		return "Refresh complete" + label
+	case e.Stage == event.Done:
+		return words.done + " after " + e.Elapsed.Round(time.Second).String() + label
+	default:
+		return words.failed + " after " + e.Elapsed.Round(time.Second).String()
+	}
+}
+
+func provisionSentence(e event.Event) string {
+	switch e.Stage {
+	case event.Started:
+		return "Provisioning with '" + e.Provisioner + "'..."
+	case event.Printed:
+		return "(" + e.Provisioner + "): " + e.Line
+	case event.Done:
+		return "(" + e.Provisioner + ") Provisioning complete"
+	default:
+		return "(" + e.Provisioner + ") Provisioning errored"
+	}
+}
+
+func (v *View) emitEvent(e event.Event, words phrases, line string) {
+	if words.stream == "" || e.Operation == event.Refresh && e.Stage == event.Failed {
+		return
+	}
+	h := &hook{Resource: streamed(e.Object.Instance), IDKey: e.Label.Key, IDValue: e.Label.Value, Provisioner: e.Provisioner, Output: e.Line}
+	if words.still != "" {
+		h.Action = string(e.Operation)
+		if e.Stage != event.Started {
+			h.Elapsed = new(int(e.Elapsed.Round(time.Second).Seconds()))
+		}
+	}
+	stage := [...]string{event.Started: "_start", event.Printed: "_progress", event.Done: "_complete", event.Failed: "_errored"}[e.Stage]
+	v.emit(message{Type: words.stream + stage, Text: e.Object.Instance.String() + ": " + line, Hook: h})
+}
+
+func (v *View) track(e event.Event) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	if e.Stage != event.Started {
+		delete(v.running, work{e.Operation, e.Object})
+		return
+	}
+	v.running[work{e.Operation, e.Object}] = &progress{start: e, began: time.Now()}
+	v.keepTicking()
+}
+
+// keepTicking needs the mutex.
+func (v *View) keepTicking() {
+	if v.ticker == nil && !v.closed && len(v.running) > 0 {
+		v.ticker = time.AfterFunc(time.Second, v.remind)
+	}
+}
+
+func (v *View) remind() {
+	var due []event.Event
+	v.mutex.Lock()
+	for _, p := range v.running {
+		if elapsed := time.Since(p.began).Truncate(reminderEvery); elapsed > p.reminded && !v.closed {
+			p.reminded = elapsed
+			due = append(due, event.Event{Operation: p.start.Operation, Stage: event.Printed, Object: p.start.Object, Label: p.start.Label, Elapsed: elapsed})
+		}
+	}
+	v.ticker = nil
+	v.keepTicking()
+	v.mutex.Unlock()
+	slices.SortFunc(due, func(a, b event.Event) int { return a.Object.Compare(b.Object) })
+	for _, e := range due {
+		words, label := phrasesOf(e.Operation), ""
+		if e.Label.Key != "" && !v.options.JSON {
+			label = e.Label.Key + "=" + e.Label.Value + ", "
+		}
+		line := fmt.Sprintf("Still %s... [%s%s elapsed]", words.still, label, e.Elapsed)
+		if e.Label = (event.Label{}); v.options.JSON {
+			v.emitEvent(e, words, line)
+		} else {
+			v.print(v.pen.In(ink.Bold, ink.Line(e.Object.String()+": "+line)), "\n")
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package view
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
+	"github.com/loam/loam/internal/view/diff"
+	"github.com/loam/loam/internal/view/ink"
+	"github.com/loam/loam/internal/view/jsondoc"
+)
+
+// Outputs writes the section that ends an apply or a refresh.
+func (v *View) Outputs(outputs map[string]state.Output) {
+	if v.options.JSON {
+		all := jsondoc.Outputs(outputs)
+		for name, output := range all {
+			if output.Sensitive && !v.options.ShowSensitive {
+				output.Value = nil
+				all[name] = output
+			}
+		}
+		v.emitOutputs(all)
+	} else if len(outputs) > 0 {
+		v.Success("\nOutputs:\n")
+		v.OutputList(outputs)
+	}
+}
+
+// OutputList writes a line for each output, as `output` does.
+func (v *View) OutputList(outputs map[string]state.Output) {
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		text := "<sensitive>"
+		if output := outputs[name]; !output.Sensitive || v.options.ShowSensitive {
+			text = FormatValue(output.Value)
+		}
+		v.print(ink.Line(name), " = ", text, "\n")
+	}
+}
+
+// State writes every object and output.
+func (v *View) State(stored *state.State, schemas plan.Schemas) error {
+	switch {
+	case stored == nil || stored.Lineage == "" && len(stored.Objects)+len(stored.Outputs) == 0:
+		v.print("No state.\n")
+		return nil
+	case len(stored.Objects)+len(stored.Outputs) == 0:
+		v.print("The state file is empty. No resources are represented.\n")
+		return nil
+	}
+	slots := stored.Slots()
+	err := v.render(len(slots), func(p *diff.Printer, i int) error {
+		if i > 0 {
+			p.Out = append(p.Out, '\n')
+			if slots[i].Module != slots[i-1].Module {
+				p.Out = append(p.Out, '\n')
+			}
+		}
+		return p.Stored(slots[i], stored.Objects[slots[i]], schemas)
+	}, v.write)
+	if err == nil && len(stored.Outputs) > 0 {
+		p := v.printer()
+		p.StoredOutputs(stored.Outputs)
+		v.print("\n\nOutputs:\n\n", string(p.Out))
+	}
+	return err
+}
+
+// Instance writes one stored object.
+func (v *View) Instance(slot state.Slot, object *state.Object, schemas plan.Schemas) error {
+	p := v.printer()
+	err := p.Stored(slot, object, schemas)
+	v.write(p.Out)
+	return err
+}
+
+// OutputsJSON returns the document of `output -json`, without a line end.
+func OutputsJSON(outputs map[string]state.Output) ([]byte, error) {
+	return jsondoc.Marshal(jsondoc.Outputs(outputs), jsontext.WithIndent("  "))
+}
+
+// PlanJSON returns the document of `show -json PLAN`, without a line end.
+func PlanJSON(p *plan.Plan, root *config.Tree, providerBlocks map[address.Provider]*schema.Block) ([]byte, error) {
+	return jsondoc.Plan(p, root, providerBlocks)
+}
+
+// StateJSON returns the document of `show -json`, without a line end.
+func StateJSON(stored *state.State, schemas plan.Schemas) ([]byte, error) {
+	return jsondoc.State(stored, schemas)
+}
