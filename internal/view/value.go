@@ -108,3 +108,39 @@ func formatParts(b *strings.Builder, value cty.Value, indent string) {
 	}
 	b.WriteByte(brackets[1])
 }
+
+// FormatType spells a type as the console's type function prints it.
+func FormatType(ty cty.Type) string { return formatType(ty, "") }
+
+func formatType(ty cty.Type, indent string) string {
+	inner := indent + "    "
+	var lines []string
+	switch {
+	case ty.IsCollectionType():
+		element := formatType(ty.ElementType(), indent)
+		if strings.Contains(element, "\n") {
+			element = "\n" + inner + formatType(ty.ElementType(), inner) + ",\n" + indent
+		}
+		return strings.TrimPrefix(converter(ty), "to") + "(" + element + ")"
+	case ty.IsObjectType():
+		for _, name := range datum.Names(ty) {
+			lines = append(lines, ink.Line(name)+": "+formatType(ty.AttributeType(name), inner))
+		}
+		return "object({" + indented(lines, indent) + "})"
+	case ty.IsTupleType():
+		for _, element := range ty.TupleElementTypes() {
+			lines = append(lines, formatType(element, inner))
+		}
+		return "tuple([" + indented(lines, indent) + "])"
+	default:
+		return ty.FriendlyName()
+	}
+}
+
+func indented(lines []string, indent string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	start := "\n" + indent + "    "
+	return start + strings.Join(lines, ","+start) + ",\n" + indent
+}

@@ -208,3 +208,8 @@ func (c *configuration) boundProvider(tree *config.Tree, ref config.ProviderRef)
 	}
 	return c.declareProvider(outermost, config.ProviderName{Local: ref.Local})
 }
+
+// Configuration returns the document of `show -config -json`.
+func Configuration(root *config.Tree, schemas plan.Schemas, providerBlocks map[address.Provider]*schema.Block) ([]byte, error) {
+	return Marshal(configurationOf(root, schemas, providerBlocks))
+}
