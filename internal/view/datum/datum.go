@@ -63,7 +63,7 @@ func (v *Value) set(value cty.Value, ty cty.Type, names []string) {
 	case v.Kind == Number:
 		v.Text = FormatNumber(value.AsBigFloat())
 	case v.Kind == Bool:
-		v.Text = strconv.FormatBool(value.True())
+		v.Text = strconv.FormatBool(value == cty.True) // the method True goes by way of Equals
 	case v.Kind == Object:
 		if v.Keys = names; len(names) != len(own.AttributeTypes()) {
 			v.Keys = Names(own)

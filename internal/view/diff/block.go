@@ -39,7 +39,7 @@ func (p *Printer) attributes(c pair, block *schema.Block, at place, inBlock bool
 		if !next.writeOnly {
 			next.pair = part.withoutNulls()
 		}
-		if inBlock {
+		if inBlock && !next.forces {
 			next.pair = pair{unlessEmpty(next.before), unlessEmpty(next.after)}
 		}
 		if !isIdentifier(name) {
