@@ -277,3 +277,24 @@ func (b *Block) AttributeAt(path cty.Path) (found *Attribute) {
 	}
 	return found
 }
+
+// IsWellFormed reports whether a block that was read from a file can be used.
+func (b *Block) IsWellFormed() bool {
+	if b == nil {
+		return false
+	}
+	wellFormed := func(n *Nested) bool {
+		return n != nil && n.Nesting >= Single && n.Nesting <= Group && n.Block.IsWellFormed()
+	}
+	for _, a := range b.Attributes {
+		if a == nil || a.Nested == nil && a.Type == cty.NilType || a.Nested != nil && !wellFormed(a.Nested) {
+			return false
+		}
+	}
+	for _, nested := range b.Blocks {
+		if !wellFormed(nested) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,259 @@
+// Package applier carries out a plan: it orders the operations, checks that each
+// is still what the plan showed, and records each before and after it happens.
+package applier
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/eval"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/planner"
+	"github.com/loam/loam/internal/schedule"
+	"github.com/loam/loam/internal/state"
+	"github.com/loam/loam/internal/state/journal"
+)
+
+// Recorder keeps the state during an apply. It starts from the plan's prior state, and is safe for concurrent use.
+type Recorder interface {
+	// Intend must succeed before a call that changes an object.
+	Intend(journal.Intent) error
+	// Record takes what such a call left in each slot, where nil is nothing. It keeps that even if it fails to write it.
+	Record(of state.Slot, now ...state.Entry) error
+	// Edit makes a change that a later run could make again, so that it need not be journalled.
+	Edit(func(*state.State))
+}
+
+// Options says how to apply.
+type Options struct {
+	eval.Options
+	// Dir and Env are for provisioners.
+	Dir string
+	Env []string
+}
+
+// applier is one run of [Apply]. It is the walk's visitor.
+type applier struct {
+	Options
+	plan      *plan.Plan
+	graph     *eval.Graph
+	selection *eval.Selection
+	walk      *eval.Walk
+	recorder  Recorder
+
+	operations map[state.Slot]*operation
+	gates      map[*eval.Resource]*schedule.Task // what a resource's creates and updates wait for
+	settled    *schedule.Task                    // every managed object has been changed
+
+	mu   sync.Mutex
+	done plan.Counts
+}
+
+// operation is a change on its way through the apply.
+type operation struct {
+	*plan.Change
+	// deleted is the task of its delete. For a replacement that creates first, that waits for created.
+	deleted, created *schedule.Task
+	deposedKey       string
+	reached          bool // its instance came up in the walk
+}
+
+// Apply carries out the plan, and returns how much of it was done.
+func Apply(ctx context.Context, graph *eval.Graph, p *plan.Plan, recorder Recorder, options Options) (plan.Counts, hcl.Diagnostics) {
+	if p.Mode == plan.RefreshOnly {
+		return plan.Counts{}, nil // the prior state is all that there is to it
+	}
+	order, diags := findOrder(graph, p)
+	if diags.HasErrors() {
+		return plan.Counts{}, diags
+	}
+	a := &applier{Options: options, plan: p, graph: graph, recorder: recorder, operations: make(map[state.Slot]*operation, len(p.Changes))}
+	for _, change := range p.Changes {
+		a.operations[change.Slot] = &operation{Change: change}
+	}
+	a.selectNodes(order)
+	a.walk = eval.NewWalk(graph, a.selection, eval.Applying, options.Options)
+	a.walk.Lenient = p.Mode == plan.Destroy
+	a.schedule(order)
+	recorder.Edit(a.forget)
+	if diags = a.walk.Run(ctx, a); !diags.HasErrors() {
+		diags = append(diags, a.checkAllReached()...)
+	}
+	recorder.Edit(func(s *state.State) {
+		if s.Checks = a.walk.Checks(); p.Mode == plan.Destroy && !diags.HasErrors() {
+			doomed := planner.Doomed(p.Prior, p.Targets, p.Exclude)
+			maps.DeleteFunc(s.Objects, func(slot state.Slot, _ *state.Object) bool { return slot.Mode == address.Data && doomed(slot.Instance) })
+		}
+	})
+	return a.done, diags
+}
+
+func (a *applier) selectNodes(order *order) {
+	if a.selection = a.graph.Select(a.plan.Targets, a.plan.Exclude); a.plan.Mode == plan.Destroy {
+		a.selection = a.graph.SelectNone()
+	}
+	for _, g := range order.groups {
+		a.selection.Add(g.provider.Node)
+	}
+	for _, change := range a.plan.Changes {
+		if r := a.graph.Resource(change.Config()); r != nil && needsInstance(change) {
+			a.selection.Add(r.Node)
+		}
+	}
+}
+
+func needsInstance(change *plan.Change) bool {
+	return change.Action.Creates() || change.Action == plan.Update || change.Action == plan.Read
+}
+
+// forget makes the plan's changes that touch no object.
+func (a *applier) forget(s *state.State) {
+	for _, change := range a.plan.Changes {
+		if change.Action == plan.Forget {
+			s.Set(change.Slot, nil)
+			a.done.Forget++
+		}
+		if change.Import != nil {
+			a.done.Import++
+		}
+	}
+	for _, output := range a.plan.Outputs {
+		if output.Action == plan.Delete {
+			delete(s.Outputs, output.Name)
+		}
+	}
+}
+
+// schedule turns the order into tasks. Each group has a start, which launches its deletes, and an end.
+func (a *applier) schedule(order *order) {
+	queue := a.walk.Queue()
+	starts, ends := map[*group]*schedule.Task{}, map[*group]*schedule.Task{}
+	for _, g := range order.groups {
+		starts[g], ends[g] = a.prepareDeletes(g)
+		a.walk.Hold(g.provider, ends[g])
+	}
+	a.gates = map[*eval.Resource]*schedule.Task{}
+	for _, e := range order.edges {
+		switch waiter, input := order.group(e.waiter), order.group(e.input); {
+		case e.rule == inConfiguration || e.rule == ownReplacement || e.rule == dropped:
+		case waiter != nil && input != nil:
+			queue.After(starts[waiter], ends[input])
+		case waiter != nil:
+			queue.After(starts[waiter], a.walk.Finished(a.graph.Nodes[e.input]))
+		default:
+			r := a.graph.Nodes[e.waiter].Resource()
+			if a.gates[r] == nil {
+				a.gates[r] = schedule.Join()
+			}
+			queue.After(a.gates[r], ends[input])
+		}
+	}
+	for _, gate := range a.gates {
+		queue.Start(gate)
+	}
+	for _, g := range order.groups {
+		queue.Start(starts[g])
+	}
+	if slices.ContainsFunc(a.graph.Nodes, func(n *eval.Node) bool { return n.Resource() != nil && n.Resource().Config.Check != nil }) {
+		inputs := slices.Collect(maps.Values(ends))
+		for r := range order.changed {
+			inputs = append(inputs, a.walk.Finished(r.Node))
+		}
+		a.settled = queue.Start(schedule.Join(), inputs...)
+	}
+}
+
+// Resource implements [eval.Visitor].
+func (a *applier) Resource(set *eval.Instances) bool {
+	ok := true
+	for i := range set.All {
+		ok = a.scheduleInstance(&set.All[i]) && ok
+	}
+	return ok
+}
+
+func (a *applier) scheduleInstance(instance *eval.Instance) bool {
+	slot := state.Current(instance.Addr())
+	op, stored := a.operations[slot], a.plan.Prior.Objects[slot]
+	planned := a.plan.Mode == plan.Normal && a.selection.Covers(slot.Instance)
+	switch {
+	case op != nil && needsInstance(op.Change):
+		return a.scheduleChange(instance, op)
+	case op != nil && op.Action == plan.NoOp:
+		instance.Publish(op.After.Value, op.After.Sensitive)
+	case planned && (op != nil || stored == nil) && instance.Of.Config.Check == nil:
+		return instance.Report(changedSincePlan("%s is an instance now, but was not when the plan was made.", slot))
+	case stored != nil:
+		planner.PublishStored(instance, stored)
+	}
+	return !planned || stored == nil || instance.Preconditions() && instance.Postconditions()
+}
+
+func (a *applier) scheduleChange(instance *eval.Instance, op *operation) bool {
+	op.reached = true
+	connection := instance.Connection()
+	switch {
+	case connection == nil:
+		return false
+	case connection.Addr.ProviderConfig != op.Provider.Canonical() || connection.Addr.Key != op.Provider.Key:
+		return instance.Report(changedSincePlan("%s was planned with %s, but now has %s.", op.Slot, op.Provider, connection.Addr))
+	case op.Action == plan.Read && instance.Of.Config.Check != nil:
+		// A check looks at the result of the apply, and its failure stops nothing.
+		instance.Do(func() bool { a.read(instance, connection, op); return true }, connection.Ready(), a.settled)
+	case op.Action == plan.Read:
+		instance.Do(func() bool { return a.read(instance, connection, op) }, connection.Ready())
+	case op.Action == plan.CreateThenDelete:
+		task := instance.Do(func() bool { return a.change(instance, connection, op) }, connection.Ready(), a.gates[instance.Of.Resource])
+		a.walk.Queue().Start(op.created, task)
+	default:
+		instance.Do(func() bool { return a.change(instance, connection, op) }, connection.Ready(), a.gates[instance.Of.Resource], op.deleted)
+	}
+	return true
+}
+
+func changedSincePlan(detail string, args ...any) hcl.Diagnostics {
+	return diag.Error(diag.Nowhere, "Configuration gives another result than in the plan",
+		detail+" Something that the configuration reads, such as a file, may have changed. Plan again.", args...)
+}
+
+func (a *applier) checkAllReached() (diags hcl.Diagnostics) {
+	for _, change := range a.plan.Changes {
+		if needsInstance(change) && !a.operations[change.Slot].reached {
+			diags = append(diags, changedSincePlan("%s was planned, but is not an instance now.", change.Slot)...)
+		}
+	}
+	if diags == nil && a.done != a.plan.Counts() {
+		return diag.Bug("some planned operations never ran", nil)
+	}
+	return diags
+}
+
+// Output implements [eval.Visitor].
+func (a *applier) Output(declared *config.Output, value cty.Value) {
+	// Under -target an output may rest on an instance that was left out, and then keeps its stored value.
+	if value.IsWhollyKnown() {
+		a.recorder.Edit(func(s *state.State) { s.SetOutput(declared.Name, value, declared.Sensitive) })
+	}
+}
+
+func (a *applier) count(counter *int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	*counter++
+}
+
+// recorded reports whether a write to the journal went well. If not, nothing more is started.
+func (a *applier) recorded(err error) bool {
+	if err != nil {
+		a.walk.Stop()
+	}
+	return a.walk.Report(diag.FromError("Cannot record the apply, so it stops", err))
+}

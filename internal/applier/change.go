@@ -1,0 +1,201 @@
+package applier
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/eval"
+	"github.com/loam/loam/internal/event"
+	"github.com/loam/loam/internal/marks"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/planner"
+	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
+	"github.com/loam/loam/internal/state/journal"
+	"github.com/loam/loam/internal/valuejson"
+)
+
+// attempt is one create or update.
+type attempt struct {
+	*applier
+	*operation
+	instance *eval.Instance
+	resource *eval.Resource
+	client   provider.Provider
+
+	old       *state.Object   // what the state had at this address, if anything
+	prior     provider.Object // null unless it is an update
+	final     planner.Proposal
+	sensitive []cty.Path // of the configuration
+}
+
+func (a *applier) change(instance *eval.Instance, connection *eval.Connection, op *operation) bool {
+	r := instance.Of.Resource
+	t := &attempt{applier: a, operation: op, instance: instance, resource: r, client: connection.Client, old: a.plan.Prior.Objects[op.Slot], prior: r.Type.Null()}
+	if op.Action == plan.Update {
+		t.prior = provider.Object{Value: op.Before.Value, Private: t.old.Private, Identity: op.Before.Identity}
+	}
+	if !t.planAgain() || a.walk.Context().Err() != nil {
+		return false
+	}
+	kind, counter := event.Create, &a.done.Add
+	if op.Action == plan.Update {
+		kind, counter = event.Update, &a.done.Change
+	}
+	if op.Action == plan.Update && schema.Equal(t.prior.Value, t.final.Value) {
+		// What was unknown has turned out the same, or only its sensitivity changes: the provider has nothing to do.
+		if _, ok := t.store(t.prior, true); !ok {
+			return false
+		}
+	} else if !t.call(kind) {
+		return false
+	}
+	a.count(counter)
+	return instance.Postconditions()
+}
+
+// planAgain plans the instance with its final values, and checks that against what was shown.
+func (t *attempt) planAgain() bool {
+	config, sensitive, ok := t.instance.Config()
+	if !ok {
+		return false
+	}
+	if !config.IsWhollyKnown() {
+		return t.instance.Report(notKnown())
+	}
+	if !t.Validated && !t.instance.Report(t.client.Validate(t.resource.Type, config)) {
+		return false
+	}
+	var diags hcl.Diagnostics
+	if t.final, diags = planner.Propose(t.client, t.resource, t.prior, config); !t.instance.Report(diags) {
+		return false
+	}
+	t.sensitive = sensitive
+	faults := schema.CheckFinal(t.After.Value, t.final.Value)
+	for _, path := range t.final.Forced {
+		faults = append(faults, errors.New(marks.FormatPath(path)+" now forces a replacement"))
+	}
+	return t.instance.Report(planner.ProviderFault("Final plan differs from the one that was shown",
+		"Planned again with its final values, "+t.Slot.String()+" is not as it was. Nothing was done to it. Unless something that its block reads has changed since the plan:", faults))
+}
+
+func notKnown() hcl.Diagnostics {
+	return diag.Error(diag.Nowhere, "Configuration is not known", "The block uses an object that does not exist, and that this plan does not create.")
+}
+
+// call has the provider make the change, and runs the provisioners of a new object.
+func (t *attempt) call(kind event.Operation) (ok bool) {
+	of := t.resource.Type
+	intent := journal.Intent{Slot: t.Slot, Action: string(kind)}
+	if kind == event.Create {
+		intent.Planned = valuejson.Summary(marks.Apply(t.final.Value, marks.Sensitive, planner.SideOf(of, t.final.Object, t.sensitive).Sensitive))
+	}
+	if !t.recorded(t.recorder.Intend(intent)) {
+		return false
+	}
+	var label event.Label
+	finish := t.Events.Start(kind, t.Slot, event.LabelOf(t.prior.Value, t.Before.Sensitive))
+	defer func() { finish(ok, label) }()
+	answer, diags := t.client.Apply(provider.ChangeRequest{Type: of, Prior: t.prior, Next: t.final.Object, Config: t.final.Config})
+	if answer.Lost {
+		return t.instance.Report(diags) // the intent stays open, since the call may have done anything
+	}
+	answer.Value, diags = t.checkAnswer(answer, diags)
+	if ok = t.instance.Report(diags); answer.Value.IsNull() {
+		t.recorded(t.recorder.Record(t.Slot))
+		return false
+	}
+	provisions := kind == event.Create && slices.ContainsFunc(t.resource.Provisioners, func(p *eval.Provisioner) bool { return !p.Config.OnDestroy })
+	stored, recorded := t.store(answer.Object, ok && !provisions)
+	if !ok || !recorded {
+		return false
+	}
+	label = event.LabelOf(answer.Value, stored.Sensitive)
+	return !provisions || t.provision(stored)
+}
+
+// checkAnswer returns the value to store, which is null if the provider returned no object.
+func (t *attempt) checkAnswer(answer provider.ChangeAnswer, diags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
+	value := t.resource.Type.Block.WithoutWriteOnly(answer.Value)
+	var faults []error
+	switch {
+	case !value.IsWhollyKnown():
+		value, faults = cty.UnknownAsNull(value), []error{errors.New("some of the object is still unknown")}
+	case value.IsNull():
+		faults = []error{errors.New("the object is absent")}
+	case !answer.Legacy:
+		faults = schema.CheckFinal(t.final.Value, value)
+	}
+	if diags.HasErrors() {
+		return value, diags
+	}
+	return value, append(diags, planner.ProviderFault("Provider produced an inconsistent result", "What the provider made of "+t.Slot.String()+" is not what it planned:", faults)...)
+}
+
+// store records and publishes the object. One that is not complete is tainted if it is new, and otherwise keeps its old dependencies.
+func (t *attempt) store(object provider.Object, complete bool) (*state.Object, bool) {
+	var base *state.Object
+	if t.Action == plan.Update {
+		if base = t.old; object.Identity == cty.NilVal {
+			object.Identity = t.prior.Identity
+		}
+		if !complete {
+			t.sensitive = slices.Concat(t.sensitive, t.old.Sensitive) // it may still hold the old values
+		}
+	}
+	side := planner.SideOf(t.resource.Type, object, t.sensitive)
+	stored, err := planner.Store(base, t.resource.Type, object, side.Sensitive)
+	if err != nil {
+		return nil, t.instance.Report(diag.FromError("Cannot store the object", err))
+	}
+	stored.Provider, stored.CreateBeforeDestroy, stored.Tainted = t.Provider, t.resource.CreateBeforeDestroy, base == nil && !complete
+	if base == nil || complete {
+		stored.Dependencies = t.resource.Dependencies
+	}
+	now := []state.Entry{{Slot: t.Slot, Object: stored}}
+	if t.Action == plan.CreateThenDelete {
+		// The old object is deposed in the same record, so that there is no moment with no current one.
+		now = append(now, state.Entry{Slot: state.Slot{Instance: t.Instance, Deposed: t.deposedKey}, Object: t.old})
+	}
+	t.instance.Publish(side.Value, side.Sensitive)
+	return stored, t.recorded(t.recorder.Record(t.Slot, now...))
+}
+
+// provision runs a new object's provisioners, and clears its taint if all goes well.
+func (t *attempt) provision(stored *state.Object) bool {
+	for _, p := range t.resource.Provisioners {
+		if p.Config.OnDestroy {
+			continue
+		}
+		run, diags := t.instance.Provisioning(p)
+		if !t.instance.Report(diags) || !t.instance.Report(t.runProvisioner(t.Slot, p, run)) {
+			return false
+		}
+	}
+	finished := stored.Clone()
+	finished.Tainted = false
+	return t.recorded(t.recorder.Record(t.Slot, state.Entry{Slot: t.Slot, Object: finished}))
+}
+
+// read reads a data source that the plan put off.
+func (a *applier) read(instance *eval.Instance, connection *eval.Connection, op *operation) bool {
+	config, sensitive, ok := instance.Config()
+	if ok && !config.IsWhollyKnown() {
+		return instance.Report(notKnown())
+	}
+	if !ok || !instance.Report(connection.Client.Validate(instance.Of.Type, config)) {
+		return false
+	}
+	found, stored, ok := planner.ReadData(instance, connection, op.Provider, config, sensitive, a.Events)
+	if !ok {
+		return false
+	}
+	a.recorder.Edit(func(s *state.State) { s.Set(op.Slot, stored) })
+	instance.Publish(found.Value, found.Sensitive)
+	return instance.Postconditions()
+}

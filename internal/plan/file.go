@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/parallel"
+	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
+)
+
+// A saved plan is one line with this text and a checksum, and then JSON.
+const (
+	anyHeader = "loam plan "
+	header    = anyHeader + "1 "
+)
+
+// Saved is a plan with all that showing it needs, and all that applying it must find unchanged.
+type Saved struct {
+	*Plan
+	Origin
+}
+
+// Origin is where a plan came from.
+type Origin struct {
+	// Folders holds the configuration: each folder's files, by name. Modules gives the folder of each call, by its key.
+	Folders map[string]map[string][]byte `json:"folders"`
+	Modules map[string]string            `json:"modules"`
+	// Providers gives each provider's package hash, and ProviderBlocks the schema of its configuration.
+	Providers      map[address.Provider]string        `json:"providers"`
+	ProviderBlocks map[address.Provider]*schema.Block `json:"provider_blocks"`
+
+	Store     string `json:"store"`
+	Workspace string `json:"workspace"`
+	Lineage   string `json:"lineage"`
+	Serial    uint64 `json:"serial"`
+	Journal   int    `json:"journal"`
+}
+
+type file1 struct {
+	Origin             Origin            `json:"origin"`
+	Mode               Mode              `json:"mode"`
+	Targets            []string          `json:"targets,omitempty"`
+	Exclude            []string          `json:"exclude,omitempty"`
+	Time               time.Time         `json:"time"`
+	Variables          map[string][]byte `json:"variables,omitempty"`
+	EphemeralVariables []string          `json:"ephemeral_variables,omitempty"`
+	Schemas            []schema1         `json:"schemas,omitempty"`
+	Prior              jsontext.Value    `json:"prior"`
+	Changes            []change1         `json:"changes,omitempty"`
+	Drift              []change1         `json:"drift,omitempty"`
+	Outputs            []output1         `json:"outputs,omitempty"`
+	Checks             []state.Check     `json:"checks,omitempty"`
+	Relevant           []relevant1       `json:"relevant,omitempty"`
+}
+
+var options = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// IsSaved reports whether a file claims to be a plan of loam's, of any version.
+func IsSaved(file []byte) bool { return bytes.HasPrefix(file, []byte(anyHeader)) }
+
+// Encode returns the plan as a file.
+func (s *Saved) Encode() ([]byte, error) {
+	f := file1{Origin: s.Origin, Mode: s.Mode, Time: s.Time, EphemeralVariables: s.EphemeralVariables, Checks: s.Checks, Targets: texts(s.Targets), Exclude: texts(s.Exclude)}
+	steps := []func() error{
+		func() (err error) { f.Prior, err = s.Prior.EncodeCompact(); return err },
+		func() (err error) { f.Changes, err = convertAll(s.Changes, s.encodeChange); return err },
+		func() (err error) { f.Drift, err = convertAll(s.Drift, s.encodeDrift); return err },
+		func() error { return f.encodeRest(s.Plan) },
+	}
+	if err := parallel.Each(len(steps), func(i int) error { return steps[i]() }); err != nil {
+		return nil, err
+	}
+	body, err := json.Marshal(&f, options)
+	return append(fmt.Appendf(make([]byte, 0, len(body)+32), "%s%08x\n", header, crc32.ChecksumIEEE(body)), body...), err
+}
+
+func texts(targets []address.Target) (all []string) {
+	for _, target := range targets {
+		all = append(all, target.String())
+	}
+	return all
+}
+
+// Decode reads a saved plan.
+func Decode(file []byte) (*Saved, error) {
+	first, body, _ := bytes.Cut(file, []byte("\n"))
+	switch {
+	case bytes.HasPrefix(file, []byte("PK")):
+		return nil, errors.New("it was saved by Terraform or OpenTofu, and only the program that made a plan can read it; plan again with loam")
+	case !IsSaved(file):
+		return nil, errors.New("it is not a saved plan")
+	case !bytes.HasPrefix(first, []byte(header)):
+		return nil, errors.New("a later release of loam saved it")
+	case string(first) != fmt.Sprintf("%s%08x", header, crc32.ChecksumIEEE(body)):
+		return nil, errors.New("it is damaged, or was changed after it was saved")
+	}
+	var f file1
+	if err := json.Unmarshal(body, &f, options); err != nil {
+		return nil, errors.New("its contents are not those of a plan") // the cause could quote a secret
+	}
+	return f.decode()
+}
+
+func (f *file1) decode() (_ *Saved, err error) {
+	p := &Plan{Mode: f.Mode, Time: f.Time, EphemeralVariables: f.EphemeralVariables, Checks: f.Checks}
+	steps := []func() error{
+		func() error { return f.decodeRest(p) },
+		func() (err error) { p.Prior, err = state.Decode(f.Prior); return err },
+		func() (err error) { p.Targets, err = convertAll(f.Targets, address.ParseTarget); return err },
+		func() (err error) { p.Exclude, err = convertAll(f.Exclude, address.ParseTarget); return err },
+		func() (err error) { p.Changes, err = convertAll(f.Changes, p.decodeChange); return err },
+		func() (err error) { p.Drift, err = convertAll(f.Drift, p.decodeChange); return err },
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return &Saved{p, f.Origin}, nil
+}
+
+func convertAll[From, To any](all []From, convert func(From) (To, error)) ([]To, error) {
+	if len(all) == 0 {
+		return nil, nil
+	}
+	converted := make([]To, len(all))
+	return converted, parallel.Each(len(all), func(i int) (err error) {
+		converted[i], err = convert(all[i])
+		return err
+	})
+}

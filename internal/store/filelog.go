@@ -1,0 +1,109 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/loam/loam/internal/safefile"
+)
+
+// FileLog is a [Log] in a local file.
+type FileLog struct {
+	Path string
+
+	mu     sync.Mutex
+	file   *os.File
+	length int64
+	named  bool // its name is known to be on disk
+}
+
+func (l *FileLog) String() string { return l.Path }
+
+// Read implements [Log].
+func (l *FileLog) Read() ([]byte, error) {
+	data, err := os.ReadFile(l.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// Append implements [Log].
+func (l *FileLog) Append(data []byte) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file == nil {
+		if err := l.open(); err != nil {
+			return err
+		}
+	}
+	if _, err := l.file.WriteAt(data, l.length); err != nil {
+		_ = l.file.Truncate(l.length) // if this fails too, the next record is written over the remains
+		return err
+	}
+	l.length += int64(len(data))
+	return nil
+}
+
+func (l *FileLog) open() error {
+	if err := os.MkdirAll(filepath.Dir(l.Path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(l.Path, os.O_WRONLY|os.O_CREATE, safefile.Mode)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	l.file, l.length, l.named = file, info.Size(), false
+	return nil
+}
+
+// Sync implements [Log].
+func (l *FileLog) Sync() error {
+	l.mu.Lock()
+	file, named := l.file, l.named
+	l.named = true
+	l.mu.Unlock()
+	if file == nil {
+		return nil
+	}
+	if err := file.Sync(); err != nil || named {
+		return err
+	}
+	return safefile.SyncFolderOf(l.Path)
+}
+
+// Close releases the file. A later Append opens it again.
+func (l *FileLog) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file != nil {
+		_ = l.file.Close() // Sync is what reports a failed write
+		l.file = nil
+	}
+}
+
+// Replace implements [Log].
+func (l *FileLog) Replace(data []byte) error {
+	if l.Close(); len(data) > 0 {
+		return safefile.Write(l.Path, data)
+	}
+	if err := safefile.Remove(l.Path); err != nil {
+		return err
+	}
+	return safefile.SyncFolderOf(l.Path)
+}
+
+// Archive implements [Log].
+func (l *FileLog) Archive() (string, error) {
+	l.Close()
+	archived := l.Path + "." + time.Now().UTC().Format("20060102T150405.000")
+	return archived, safefile.Rename(l.Path, archived)
+}

@@ -1,0 +1,82 @@
+// Package store says what loam needs from a place that keeps state. A store
+// handles bytes: what they mean, and when to write them, is the ledger's concern.
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// DefaultWorkspace always exists.
+const DefaultWorkspace = "default"
+
+// Backend is a place that holds the states of several workspaces.
+type Backend interface {
+	// Open returns a workspace's store, which need not exist yet. It reads and writes nothing.
+	Open(workspace string) (Store, error)
+	// Workspaces returns the names, the default first and the rest in order.
+	Workspaces(ctx context.Context) ([]string, error)
+	CreateWorkspace(ctx context.Context, name string) error
+	// DeleteWorkspace removes a workspace with its state.
+	DeleteWorkspace(ctx context.Context, name string) error
+}
+
+// Store keeps one workspace's snapshot, and the journal beside it. Only its journal is safe for concurrent use.
+type Store interface {
+	// Load returns the snapshot, which is empty if there is none.
+	Load(ctx context.Context) ([]byte, error)
+	// Save replaces the snapshot, all or nothing. It is durable once Save returns nil.
+	Save(ctx context.Context, snapshot []byte) error
+	// Lock tries once to shut out other writers, the peers included. It returns a [*LockedError] if one holds the lock.
+	Lock(ctx context.Context, info LockInfo) error
+	// Unlock releases the lock if it is held, and whatever else the store has open.
+	Unlock(ctx context.Context) error
+	// ForceUnlock releases another's lock, if it has this ID.
+	ForceUnlock(ctx context.Context, id string) error
+	Journal() Log
+	// Pace is the least time between two snapshots during an apply.
+	Pace() time.Duration
+	// String says where the snapshot is, with no secret in it. A saved plan is bound to it.
+	String() string
+}
+
+// Log is a file that grows at its end. Sync may be called during an Append.
+type Log interface {
+	// Read returns all of it, which is nothing if it does not exist.
+	Read() ([]byte, error)
+	// Append adds all of data or none of it. Once it returns nil, data outlives the process.
+	Append(data []byte) error
+	// Sync makes all that has been appended outlive a power cut.
+	Sync() error
+	// Replace exchanges the contents, all or nothing and durably. With no data it removes the log.
+	Replace(data []byte) error
+	// Archive sets the log aside where no run reads it, and says where.
+	Archive() (string, error)
+	String() string
+}
+
+// LockInfo says who holds a lock, in the form that the peers write and read.
+type LockInfo struct {
+	ID        string
+	Operation string
+	Info      string
+	Who       string
+	Version   string
+	Created   time.Time
+	Path      string
+}
+
+// LockedError says that another run holds the lock.
+type LockedError struct {
+	Holder *LockInfo // nil if the store cannot tell
+}
+
+func (e *LockedError) Error() string {
+	const locked = "another run holds the state's lock"
+	if e.Holder == nil {
+		return locked
+	}
+	return fmt.Sprintf("%s.\n\nLock Info:\n  ID:        %s\n  Path:      %s\n  Operation: %s\n  Who:       %s\n  Version:   %s\n  Created:   %s",
+		locked, e.Holder.ID, e.Holder.Path, e.Holder.Operation, e.Holder.Who, e.Holder.Version, e.Holder.Created.UTC())
+}
