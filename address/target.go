@@ -13,15 +13,23 @@ type Target struct {
 	Steps    []Step
 	Resource Resource // zero if the target names a module
 	Key      Key
+	Role     Role // [AnyRole] unless the address was in Terraform 0.11's spelling
+
+	dotted bool // the key was written as in an old state: "type.name.0"
 }
 
-// ParseTarget reads a module's or resource's address, with or without keys.
+// ParseTarget reads a module's or resource's address, with or without keys. It
+// takes Terraform 0.11's spellings too: "type.name.1" for "type.name[1]", and a
+// [Role] before the index, as in "type.name.tainted[1]".
 func ParseTarget(text string) (Target, error) {
 	segments, err := scan(text)
 	if err != nil {
 		return Target{}, err
 	}
-	target, err := targetOf(segments)
+	target, rest, err := cutTarget(segments)
+	if err == nil {
+		err = target.takeOldSuffix(rest)
+	}
 	if err != nil {
 		return Target{}, fmt.Errorf("invalid address %q: %w", text, err)
 	}
@@ -34,14 +42,17 @@ func TargetOf(traversal hcl.Traversal) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
-	return targetOf(segments)
+	target, rest, err := cutTarget(segments)
+	if len(rest) > 0 {
+		return Target{}, errFollowed(rest[0])
+	}
+	return target, err
 }
 
-func targetOf(segments []segment) (Target, error) {
-	steps, rest := cutSteps(segments)
-	target := Target{Steps: steps}
-	if len(rest) == 0 {
-		return target, nil
+// cutTarget takes an address in today's spelling from the start of the segments.
+func cutTarget(segments []segment) (target Target, rest []segment, err error) {
+	if target.Steps, rest = cutSteps(segments); len(rest) == 0 {
+		return target, nil, nil
 	}
 	switch rest[0] {
 	case segment{name: "data"}:
@@ -49,21 +60,28 @@ func targetOf(segments []segment) (Target, error) {
 	case segment{name: "ephemeral"}:
 		target.Resource.Mode, rest = Ephemeral, rest[1:]
 	case segment{name: "resource"}:
-		if len(rest) > 2 {
+		if len(rest) > 2 && !isPrefix(rest[1].name) {
 			rest = rest[1:]
 		}
 	}
 	if len(rest) < 2 || rest[0].key != NoKey {
-		return Target{}, errors.New("a resource's address needs its type and name, and a module's needs its name")
-	}
-	if len(rest) > 2 {
-		return Target{}, fmt.Errorf("nothing may follow a resource's name and key, but %q does", rest[2].name)
+		return Target{}, nil, errors.New("a resource's address needs its type and name, and a module's needs its name")
 	}
 	target.Resource.Type, target.Resource.Name, target.Key = rest[0].name, rest[1].name, rest[1].key
-	return target, nil
+	return target, rest[2:], nil
 }
 
-// ParseInstance reads the address of one resource instance.
+// isPrefix reports whether a word can start an address, and so cannot be a managed resource's type.
+func isPrefix(word string) bool {
+	return word == "module" || word == "data" || word == "ephemeral" || word == "resource"
+}
+
+func errFollowed(by segment) error {
+	return fmt.Errorf("nothing may follow a resource's name and key, but %q does", by.name)
+}
+
+// ParseInstance reads the address of one resource instance, in any spelling
+// that [ParseTarget] takes. A [Role] is dropped.
 func ParseInstance(text string) (Instance, error) {
 	target, err := ParseTarget(text)
 	if err != nil {
@@ -99,11 +117,12 @@ func (t Target) Module() ModuleInstance { return Root.Descend(t.Steps) }
 // Instance reads t as one instance, so that a missing key means [NoKey] rather than any key.
 func (t Target) Instance() Instance { return AbsResource{t.Module(), t.Resource}.Instance(t.Key) }
 
+// String returns the address as it was parsed. That of [Target.Instance] is always in today's spelling.
 func (t Target) String() string {
 	if t.IsModule() {
 		return t.Module().String()
 	}
-	return t.Instance().String()
+	return t.Instance().AbsResource.String() + t.suffix()
 }
 
 // Covers reports whether the instance lies within t. Only t's last name stands
