@@ -78,6 +78,8 @@ func (p *planner) upgrade(o *object) (upgraded provider.Object, ok bool) {
 	case o.stored.SchemaVersion > o.of.Version:
 		diags = diag.Error(diag.Nowhere, "Object is newer than its provider",
 			"%s was stored by a later release of %s than the one that is installed. Upgrade the provider.", o.slot, o.connection.Addr.Provider.Short())
+	case o.stored.Attributes == nil:
+		upgraded, diags = upgradeFlat(o.connection.Client, o.of, o.stored)
 	default:
 		upgraded, diags = o.connection.Client.Upgrade(o.of, o.stored)
 	}

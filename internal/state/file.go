@@ -52,8 +52,10 @@ func decodeOtherFormat(text []byte, cause error) (*State, error) {
 		return nil, errors.New(`it has no "version", so it is not a state file`)
 	case *header.Version == format:
 		return nil, locate(text, cause)
+	case *header.Version >= 1 && *header.Version < format:
+		return decodeOld(text)
 	default:
-		return nil, fmt.Errorf("it is of format %d, and this release of loam reads format %d", *header.Version, format)
+		return nil, fmt.Errorf("it is of format %d, and this release of loam reads formats 1 to %d", *header.Version, format)
 	}
 }
 

@@ -26,6 +26,8 @@ type State struct {
 	Objects map[Slot]*Object
 	Outputs map[string]Output
 	Checks  []Check
+	// OldFormat is 1, 2 or 3 if the state was read from a file of Terraform 0.11 or earlier.
+	OldFormat int
 
 	unused unusedFields
 }
@@ -85,7 +87,7 @@ func (o *Object) Clone() *Object {
 // Value decodes the attributes, which must be of the schema version that ty belongs to. The value is unmarked.
 func (o *Object) Value(ty cty.Type) (cty.Value, error) {
 	if o.Attributes == nil {
-		return cty.NilVal, fmt.Errorf("its attributes are in the flat form of Terraform 0.11; apply or refresh once to convert them")
+		return o.flatValue(ty)
 	}
 	return valuejson.Decode(o.Attributes, ty)
 }

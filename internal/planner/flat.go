@@ -1,0 +1,37 @@
+package planner
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/state"
+	"github.com/loam/loam/internal/valuejson"
+)
+
+// upgradeFlat has the provider read an object that Terraform 0.11 stored. Only
+// the provider knows its older schemas, so it is offered the flat attributes of
+// those first. Many no longer take that form, and get it converted by today's schema.
+func upgradeFlat(client provider.Provider, of provider.Type, stored *state.Object) (provider.Object, hcl.Diagnostics) {
+	converted, err := convertFlat(of, stored)
+	if err != nil || stored.SchemaVersion < of.Version {
+		if upgraded, diags := client.Upgrade(of, stored); !diags.HasErrors() && !upgraded.Value.IsNull() {
+			return upgraded, diags
+		}
+	}
+	if err != nil {
+		return of.Null(), diag.Error(diag.Nowhere, "Unreadable stored object", "The object does not fit the schema of %s: %s.", of.Name, err)
+	}
+	return client.Upgrade(of, converted)
+}
+
+func convertFlat(of provider.Type, stored *state.Object) (*state.Object, error) {
+	value, err := stored.Value(of.Block.Type())
+	if err != nil {
+		return nil, err
+	}
+	converted := stored.Clone()
+	converted.Flat = nil
+	converted.Attributes, err = valuejson.Encode(of.Block.WithEmptyBlocks(value), of.Block.Type())
+	return converted, err
+}
