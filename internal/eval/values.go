@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -87,7 +89,14 @@ func (v *validation) link(b *builder, n *Node) {
 }
 
 func (v *validation) run(s *scope, n *Node) bool {
-	return s.walk.Report(s.checkOnce(n, v.rules, s.context(&n.inputs)))
+	rules := v.rules
+	if at := s.walk.VariablePlaces[v.config.Name]; s.parent == nil && at != diag.Nowhere {
+		rules = slices.Clone(rules)
+		for i := range rules {
+			rules[i].blame = at
+		}
+	}
+	return s.walk.Report(s.checkOnce(n, rules, s.context(&n.inputs)))
 }
 
 type local struct{ expr hcl.Expression }

@@ -33,11 +33,13 @@ const (
 // Options is what every walk of one run shares.
 type Options struct {
 	// Variables holds the values given for the root's variables, not yet converted.
-	Variables   map[string]cty.Value
-	Environment config.Environment
-	Functions   funcs.Options
-	Parallelism int
-	Events      event.Sink
+	Variables map[string]cty.Value
+	// VariablePlaces says where a variable file gives one.
+	VariablePlaces map[string]hcl.Range
+	Environment    config.Environment
+	Functions      funcs.Options
+	Parallelism    int
+	Events         event.Sink
 }
 
 // Visitor decides what happens to managed resources and data sources. It is called from many goroutines at once.

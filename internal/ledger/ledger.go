@@ -116,6 +116,9 @@ func withEdits(results []*journal.Result) []*journal.Result {
 // State returns the state, which the caller must not change.
 func (l *Ledger) State() *state.State { return l.state }
 
+// Exists reports whether a state has ever been stored.
+func (l *Ledger) Exists() bool { return l.hash != hashOf(nil) }
+
 // Version tells one state of a workspace from all its others.
 type Version struct {
 	Lineage string `json:"lineage"`

@@ -22,6 +22,9 @@ const (
 	header    = anyHeader + "1 "
 )
 
+// peersHeader starts a zip file, which is what the peers save.
+const peersHeader = "PK"
+
 // Saved is a plan with all that showing it needs, and all that applying it must find unchanged.
 type Saved struct {
 	*Plan
@@ -63,8 +66,10 @@ type file1 struct {
 
 var options = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// IsSaved reports whether a file claims to be a plan of loam's, of any version.
-func IsSaved(file []byte) bool { return bytes.HasPrefix(file, []byte(anyHeader)) }
+// LooksSaved reports whether a file claims to be a plan: loam's of any version, or a peer's.
+func LooksSaved(file []byte) bool {
+	return bytes.HasPrefix(file, []byte(anyHeader)) || bytes.HasPrefix(file, []byte(peersHeader))
+}
 
 // Encode returns the plan as a file.
 func (s *Saved) Encode() ([]byte, error) {
@@ -93,9 +98,9 @@ func texts(targets []address.Target) (all []string) {
 func Decode(file []byte) (*Saved, error) {
 	first, body, _ := bytes.Cut(file, []byte("\n"))
 	switch {
-	case bytes.HasPrefix(file, []byte("PK")):
+	case bytes.HasPrefix(file, []byte(peersHeader)):
 		return nil, errors.New("it was saved by Terraform or OpenTofu, and only the program that made a plan can read it; plan again with loam")
-	case !IsSaved(file):
+	case !LooksSaved(file):
 		return nil, errors.New("it is not a saved plan")
 	case !bytes.HasPrefix(first, []byte(header)):
 		return nil, errors.New("a later release of loam saved it")

@@ -93,7 +93,7 @@ func (p *planner) checkImports() (diags hcl.Diagnostics) {
 		}
 		advice := "Check the address and its keys."
 		if p.graph.Resource(request.To.Config()) == nil && canGenerate(request.To) {
-			advice = "Write its resource block, or have one written with plan -generate-config-out."
+			advice = "Write its resource block, or have an import block and plan -generate-config-out write one."
 		}
 		diags = append(diags, diag.Error(request.Range, "Import target does not exist", "The configuration has no instance %s. %s", request.To, advice)...)
 	}

@@ -1,0 +1,43 @@
+// Command loam plans and applies Terraform configurations.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/loam/loam/internal/cli"
+)
+
+func main() {
+	if os.Getenv("GOGC") == "" {
+		// A run is short and makes mostly garbage, so memory is traded for fewer collections.
+		debug.SetGCPercent(300)
+	}
+	os.Exit(cli.Run(interruptible(), cli.ThisProcess()))
+}
+
+// interruptible returns a context that the first signal ends. The second ends the process: the journal has all that was done.
+func interruptible() context.Context {
+	// With a handler, a write to a closed pipe fails where it would have killed the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	ctx, interrupt := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		interrupt()
+		fmt.Fprintln(os.Stderr, "\nInterrupt received. Stopping the work in progress and saving the state. Interrupt again to exit at once.")
+		for <-signals == syscall.SIGHUP { // a closing terminal can send several
+			continue
+		}
+		os.Exit(1)
+	}()
+	return ctx
+}

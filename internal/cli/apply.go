@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/project"
+	"github.com/loam/loam/internal/store"
+)
+
+func applyFlags() []cli.Flag {
+	return flags([]cli.Flag{switchFlag("auto-approve", "apply without asking")}, planningFlags(), runFlags())
+}
+
+func (a *app) applyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "apply", Usage: "create, change and destroy objects to match the configuration", ArgsUsage: "[PLANFILE]",
+		Metadata: map[string]any{streams: true}, Flags: applyFlags(),
+		Action: a.action(0, 1, func(ctx context.Context, c *call) hcl.Diagnostics {
+			if c.NArg() == 1 {
+				return c.applySaved(ctx, c.Args().First())
+			}
+			return c.planAndApply(ctx, plan.Normal)
+		}),
+	}
+}
+
+func (a *app) destroyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "destroy", Usage: "destroy every object that the state holds", Metadata: map[string]any{streams: true}, Flags: applyFlags(),
+		Action: a.action(0, 0, func(ctx context.Context, c *call) hcl.Diagnostics { return c.planAndApply(ctx, plan.Destroy) }),
+	}
+}
+
+func (c *call) applySaved(ctx context.Context, path string) hcl.Diagnostics {
+	proposal, diags := c.project.LoadPlan(ctx, path)
+	if diags.HasErrors() {
+		return diags
+	}
+	// Wrappers repeat the flags that they planned with, which is harmless. Anything else would be ignored in silence.
+	asked, more := c.planOptions(proposal.Mode)
+	switch {
+	case more.HasErrors():
+		return more
+	case asked.Mode != proposal.Mode:
+		return conflict("A saved plan's mode is settled: plan again to change it.")
+	case len(asked.Targets)+len(asked.Exclude)+len(asked.Replace) > 0:
+		diags = append(diags, diag.Warning(diag.Nowhere, "Planning flags have no effect", "A saved plan is applied as it was made, whatever -target, -exclude and -replace now say.")...)
+	}
+	c.view.Diagnostics(diags)
+	return c.apply(ctx, proposal)
+}
+
+func (c *call) planAndApply(ctx context.Context, mode plan.Mode) hcl.Diagnostics {
+	approved := c.Bool("auto-approve")
+	options, diags := c.planOptions(mode)
+	if c.Bool("json") && !approved {
+		return conflict("With -json nobody can be asked for approval. Give -auto-approve, or a saved plan.")
+	}
+	if diags.HasErrors() {
+		return diags
+	}
+	proposal, diags := c.project.Plan(ctx, "OperationTypeApply", options)
+	if diags.HasErrors() {
+		return diags
+	}
+	c.project.Anticipate(proposal)
+	c.view.Plan(proposal.Plan)
+	if (approved || !proposal.HasChanges()) && proposal.Mode == plan.Normal {
+		diags = slices.DeleteFunc(diags, diag.IsOfCheck) // the apply is about to check again
+	}
+	c.view.Diagnostics(diags)
+	if !approved && proposal.HasChanges() {
+		if !c.canAsk() {
+			return diag.Error(diag.Nowhere, "Approval needed", "Input is turned off, so nobody can be asked. Give -auto-approve, or a saved plan.")
+		}
+		if !c.confirm(ctx, c.approvalQuestion(proposal.Mode), "") {
+			c.view.Printf("%s cancelled.\n", map[bool]string{true: "Destroy", false: "Apply"}[proposal.Mode == plan.Destroy])
+			c.exit = exitError
+			return nil
+		}
+	}
+	return c.apply(ctx, proposal)
+}
+
+func (c *call) approvalQuestion(mode plan.Mode) string {
+	question := map[plan.Mode]string{
+		plan.Normal:      "Do you want to perform these actions",
+		plan.Destroy:     "Do you really want to destroy all resources",
+		plan.RefreshOnly: "Would you like to update the state to reflect these detected changes",
+	}[mode]
+	if workspace := c.project.Workspace(); workspace != store.DefaultWorkspace {
+		question += fmt.Sprintf(" in workspace %q", workspace)
+	}
+	return question + "?"
+}
+
+func (c *call) apply(ctx context.Context, proposal *project.Proposal) hcl.Diagnostics {
+	outcome, diags := c.project.Apply(ctx, proposal)
+	if diags.HasErrors() {
+		return diags
+	}
+	c.view.Diagnostics(diags)
+	if c.view.Applied(proposal.Mode, outcome.Done); proposal.Mode != plan.Destroy {
+		c.view.Outputs(outcome.Outputs)
+	}
+	return nil
+}

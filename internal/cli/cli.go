@@ -1,0 +1,247 @@
+// Package cli turns arguments, the environment and prompts into calls of a project, and gives the results to a view.
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+	"golang.org/x/term"
+
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/install"
+	"github.com/loam/loam/internal/project"
+	"github.com/loam/loam/internal/store/local"
+	"github.com/loam/loam/internal/view"
+)
+
+// Process is all that a run of loam takes from the system.
+type Process struct {
+	Arguments      []string // without the program's name
+	Env            project.Env
+	Cwd            string
+	Home, CacheDir string
+	User           string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// ThisProcess describes the running process. What the system cannot tell is left empty.
+func ThisProcess() Process {
+	p := Process{Arguments: os.Args[1:], Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	p.Cwd, _ = os.Getwd()
+	p.Home, _ = os.UserHomeDir()
+	p.CacheDir, _ = os.UserCacheDir()
+	host, _ := os.Hostname()
+	if account, err := user.Current(); err == nil {
+		p.User = account.Username + "@" + host
+	}
+	return p
+}
+
+// The exit codes.
+const (
+	exitOK      = 0
+	exitError   = 1
+	exitChanges = 2
+)
+
+// app is one run of loam.
+type app struct {
+	Process
+	input *bufio.Reader
+	exit  int
+}
+
+// Run runs one command, and returns its exit code. When ctx ends, the command stops as it does on an interrupt.
+func Run(ctx context.Context, process Process) int {
+	a := &app{Process: process, input: bufio.NewReader(process.Stdin)}
+	if err := a.root().Run(ctx, append([]string{"loam"}, process.Arguments...)); err != nil {
+		v := view.New(view.Options{Out: a.Stdout, Err: a.Stderr})
+		v.Diagnostics(diag.FromError("Invalid command line", err))
+		v.Close()
+		return exitError
+	}
+	return a.exit
+}
+
+func (a *app) root() *cli.Command {
+	root := &cli.Command{
+		Name: "loam", Usage: "plan and apply Terraform configurations", HideVersion: true,
+		Writer: a.Stdout, ErrWriter: a.Stderr, Reader: a.Stdin,
+		ExitErrHandler: func(context.Context, *cli.Command, error) {},
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "chdir", Usage: "run in `DIR` rather than the current folder", Local: true},
+			&cli.BoolFlag{Name: "version", Aliases: []string{"v"}, Usage: "the same as the version command", Local: true},
+		},
+		Commands: []*cli.Command{
+			a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.destroyCommand(),
+			a.getCommand(), a.importCommand(), a.outputCommand(), a.refreshCommand(), a.showCommand(), a.stateCommand(),
+			a.taintCommand(), a.untaintCommand(), a.versionCommand(),
+		},
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if cmd.Bool("version") {
+				return a.action(0, 0, printVersion)(ctx, cmd)
+			}
+			return a.needSubcommand(ctx, cmd)
+		},
+	}
+	configure(root)
+	return root
+}
+
+// configure gives every command the same manners.
+func configure(cmd *cli.Command) {
+	cmd.DisableSliceFlagSeparator, cmd.HideHelpCommand = true, cmd.Name != "loam"
+	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+		return fmt.Errorf("%w. See \"%s -help\"", err, cmd.FullName())
+	}
+	for _, child := range cmd.Commands {
+		configure(child)
+	}
+}
+
+// needSubcommand is the action of a command that only holds others.
+func (a *app) needSubcommand(_ context.Context, cmd *cli.Command) error {
+	if name := cmd.Args().First(); name != "" {
+		names := func(yield func(string) bool) {
+			for _, child := range cmd.Commands {
+				if !yield(child.Name) {
+					return
+				}
+			}
+		}
+		return fmt.Errorf("%s has no command %q.%s", cmd.FullName(), name, diag.Suggest(name, names))
+	}
+	a.exit = exitError
+	if cmd == cmd.Root() {
+		return cli.ShowRootCommandHelp(cmd)
+	}
+	return cli.ShowSubcommandHelp(cmd)
+}
+
+// call is one command at work. The embedded Command gives its flags and arguments.
+type call struct {
+	*app
+	*cli.Command
+	view    *view.View
+	project *project.Project
+}
+
+// anyNumber lifts the upper limit on a command's arguments.
+const anyNumber = -1
+
+// action wraps a command's work: it checks the number of arguments, opens the view and the project, and reports the outcome.
+func (a *app) action(least, most int, work func(context.Context, *call) hcl.Diagnostics) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		if given := cmd.NArg(); given < least || most != anyNumber && given > most {
+			return fmt.Errorf("wrong number of arguments. Usage: %s [flags] %s", cmd.FullName(), cmd.ArgsUsage)
+		}
+		ctx, interrupt := context.WithCancelCause(ctx)
+		defer interrupt(nil)
+		c := &call{app: a, Command: cmd}
+		c.view = view.New(c.viewOptions(func() { interrupt(errOutputClosed) }))
+		diags := c.run(ctx, work)
+		c.view.Diagnostics(diags)
+		if c.view.Close(); diags.HasErrors() || errors.Is(context.Cause(ctx), errOutputClosed) {
+			a.exit = exitError
+		}
+		return nil
+	}
+}
+
+var errOutputClosed = errors.New("standard output is closed")
+
+func (c *call) run(ctx context.Context, work func(context.Context, *call) hcl.Diagnostics) (diags hcl.Diagnostics) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			diags = diag.Bug(cause, debug.Stack())
+		}
+		if c.project != nil {
+			diags = append(diags, c.project.Close()...)
+		}
+	}()
+	options, diags := c.projectOptions()
+	if !diags.HasErrors() {
+		c.project, diags = project.Open(options)
+	}
+	if diags.HasErrors() {
+		return diags
+	}
+	return append(diags, work(ctx, c)...)
+}
+
+// streamsJSON reports whether -json asks for a stream of events, rather than for one document.
+func (c *call) streamsJSON() bool { return c.Bool("json") && c.Metadata[streams] != nil }
+
+// streams marks, in a command's Metadata, that its -json is a stream of events.
+const streams = "streams"
+
+func (c *call) viewOptions(onWriteError func()) view.Options {
+	options := view.Options{
+		Out: c.Stdout, Err: c.Stderr, JSON: c.streamsJSON(), OnWriteError: onWriteError,
+		Color:           !c.Bool("no-color") && c.Env.Get("NO_COLOR") == "",
+		CompactWarnings: c.Bool("compact-warnings"), InAutomation: c.Env.Get("TF_IN_AUTOMATION") != "",
+		Source: func(filename string) []byte {
+			if c.project == nil {
+				return nil
+			}
+			return c.project.Source(filename)
+		},
+	}
+	if file, ok := c.Stdout.(*os.File); ok {
+		options.Width, _, _ = term.GetSize(int(file.Fd())) // zero if it is no terminal
+	}
+	return options
+}
+
+func (c *call) projectOptions() (project.Options, hcl.Diagnostics) {
+	options := project.Options{
+		Dir: c.Cwd, Cwd: c.Cwd, Home: c.Home, CacheDir: c.CacheDir, Env: c.Env, User: c.User,
+		Assignments: c.assignments(), Parallelism: c.Int("parallelism"),
+		State:  local.Overrides{State: c.String("state"), StateOut: c.String("state-out"), Backup: c.String("backup")},
+		NoLock: c.IsSet("lock") && !c.Bool("lock"), LockTimeout: c.Duration("lock-timeout"),
+		Events: c.view.Event, Installs: c.reportInstall,
+	}
+	if c.canAsk() {
+		options.Ask = c.askVariable
+	}
+	if dir := c.Root().String("chdir"); dir != "" {
+		if options.Dir = dir; !filepath.IsAbs(dir) {
+			options.Dir = filepath.Join(c.Cwd, dir)
+		}
+	}
+	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
+		return options, diag.Error(diag.Nowhere, "Cannot work in that folder", "%q is not a folder.", options.Dir)
+	}
+	return options, nil
+}
+
+func (c *call) reportInstall(step install.Event) {
+	if download, ok := step.(install.Download); ok {
+		c.drawProgress(download)
+		return
+	}
+	c.view.Printf("- %s\n", step)
+}
+
+// drawProgress keeps one line of a terminal for the download that last moved.
+func (c *call) drawProgress(download install.Download) {
+	if file, ok := c.Stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return
+	}
+	line := ""
+	if !download.Finished {
+		line = download.String()
+	}
+	c.view.Flush()
+	_, _ = fmt.Fprintf(c.Stderr, "\x1b[K%s\r", line)
+}

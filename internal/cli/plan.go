@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/planner"
+	"github.com/loam/loam/internal/textfile"
+)
+
+// runFlags are for every command that plans.
+func runFlags() []cli.Flag {
+	return flags([]cli.Flag{
+		listFlag("target", "cover only `ADDRESS` and what it uses; may be repeated"),
+		listFlag("target-file", "read -target addresses from `FILE`, one a line"),
+		listFlag("exclude", "leave out `ADDRESS` and what uses it; may be repeated"),
+		listFlag("exclude-file", "read -exclude addresses from `FILE`, one a line"),
+		switchFlag("json", "print a stream of JSON events"),
+		parallelismFlag(), inputFlag(),
+	}, variableFlags(), lockFlags(), stateFileFlags(), outputFlags())
+}
+
+// planningFlags say what a plan aims for.
+func planningFlags() []cli.Flag {
+	return []cli.Flag{
+		switchFlag("destroy", "plan to destroy every object"),
+		switchFlag("refresh-only", "plan only to bring the state in line with the objects"),
+		onFlag("refresh", "read each object first; with -refresh=false, trust the state"),
+		listFlag("replace", "replace the instance at `ADDRESS`; may be repeated"),
+	}
+}
+
+func (a *app) planCommand() *cli.Command {
+	return &cli.Command{
+		Name: "plan", Usage: "show what an apply would change", Metadata: map[string]any{streams: true},
+		Flags: flags([]cli.Flag{
+			textFlag("out", "save the plan as `FILE`, for apply"),
+			switchFlag("detailed-exitcode", "exit with 2 if there are changes"),
+		}, planningFlags(), runFlags()),
+		Action: a.action(0, 0, runPlan),
+	}
+}
+
+func runPlan(ctx context.Context, c *call) hcl.Diagnostics {
+	options, diags := c.planOptions(plan.Normal)
+	if diags.HasErrors() {
+		return diags
+	}
+	proposal, diags := c.project.Plan(ctx, "OperationTypePlan", options)
+	if diags.HasErrors() {
+		return diags
+	}
+	saved := make(chan hcl.Diagnostics, 1)
+	if out := c.String("out"); out != "" {
+		go func() { saved <- c.project.SavePlan(proposal, out) }()
+	} else {
+		saved <- nil
+	}
+	c.view.Plan(proposal.Plan)
+	if diags = append(diags, <-saved...); diags.HasErrors() || !proposal.HasChanges() {
+		return diags
+	}
+	c.view.Diagnostics(diags)
+	c.view.PlanHint(c.String("out"))
+	if c.Bool("detailed-exitcode") {
+		c.exit = exitChanges
+	}
+	return nil
+}
+
+// planOptions reads the planning flags. The mode is the command's own, which -destroy or -refresh-only may change.
+func (c *call) planOptions(mode plan.Mode) (options planner.Options, diags hcl.Diagnostics) {
+	options = planner.Options{Mode: mode, SkipRefresh: c.IsSet("refresh") && !c.Bool("refresh")}
+	switch {
+	case c.Bool("refresh-only") && (c.Bool("destroy") || mode == plan.Destroy || options.SkipRefresh):
+		return options, conflict("-refresh-only cannot be used with -destroy or -refresh=false.")
+	case c.Bool("refresh-only"):
+		options.Mode = plan.RefreshOnly
+	case c.Bool("destroy"):
+		options.Mode = plan.Destroy
+	}
+	options.Targets, diags = c.targets("target")
+	var more hcl.Diagnostics
+	options.Exclude, more = c.targets("exclude")
+	diags = append(diags, more...)
+	for _, text := range c.StringSlice("replace") {
+		instance, err := address.ParseInstance(text)
+		if options.Replace, diags = append(options.Replace, instance), append(diags, diag.FromError("Invalid -replace address", err)...); instance.Mode != address.Managed {
+			diags = append(diags, diag.Error(diag.Nowhere, "Invalid -replace address", "Only a managed resource's instance can be replaced, not %s.", instance)...)
+		}
+	}
+	switch {
+	case len(options.Targets) > 0 && len(options.Exclude) > 0:
+		return options, conflict("-target and -exclude cannot be used together.")
+	case len(options.Replace) > 0 && options.Mode != plan.Normal:
+		return options, conflict("-replace cannot be used with -destroy or -refresh-only.")
+	}
+	return options, diags
+}
+
+func conflict(detail string) hcl.Diagnostics {
+	return diag.Error(diag.Nowhere, "Incompatible command-line options", "%s", detail)
+}
+
+// targets reads the addresses of a flag and of its -file form.
+func (c *call) targets(flag string) (targets []address.Target, diags hcl.Diagnostics) {
+	add := func(text string, at hcl.Range) {
+		target, err := address.ParseTarget(text)
+		if targets = append(targets, target); err != nil {
+			diags = append(diags, diag.Error(at, "Invalid -"+flag+" address", "%s", err)...)
+		}
+	}
+	for _, text := range c.StringSlice(flag) {
+		add(text, diag.Nowhere)
+	}
+	for _, name := range c.StringSlice(flag + "-file") {
+		text, err := textfile.Read(c.project.Path(name))
+		diags = append(diags, diag.FromError("Cannot read a -"+flag+"-file", err)...)
+		for i, line := range strings.Split(string(text), "\n") {
+			if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+				add(line, hcl.Range{Filename: name, Start: hcl.Pos{Line: i + 1, Column: 1}, End: hcl.Pos{Line: i + 1, Column: 1}})
+			}
+		}
+	}
+	if flag == "target" && c.IsSet("target-file") && len(targets) == 0 && !diags.HasErrors() {
+		diags = diag.Error(diag.Nowhere, "No targets", "The -target-file names nothing. Leave the flag out to plan everything.")
+	}
+	return targets, diags
+}

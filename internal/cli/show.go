@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/state"
+	"github.com/loam/loam/internal/view"
+)
+
+func (a *app) showCommand() *cli.Command {
+	return &cli.Command{
+		Name: "show", Usage: "print the state, a state file or a saved plan", ArgsUsage: "[FILE]",
+		Flags:  flags([]cli.Flag{switchFlag("json", "print JSON, sensitive values included")}, variableFlags(), outputFlags()),
+		Action: a.action(0, 1, runShow),
+	}
+}
+
+func runShow(ctx context.Context, c *call) (diags hcl.Diagnostics) {
+	var saved *plan.Saved
+	var stored *state.State
+	if c.NArg() == 0 {
+		stored, diags = c.readState(ctx)
+	} else {
+		saved, stored, diags = c.project.ReadPlanOrState(c.Args().First())
+	}
+	switch {
+	case diags.HasErrors():
+		return diags
+	case saved != nil:
+		return c.showPlan(saved)
+	default:
+		return c.showState(ctx, stored)
+	}
+}
+
+func (c *call) showPlan(saved *plan.Saved) hcl.Diagnostics {
+	if !c.Bool("json") {
+		c.view.Plan(saved.Plan)
+		return nil
+	}
+	tree, diags := c.project.SavedConfig(saved)
+	if diags.HasErrors() {
+		return diags
+	}
+	return c.document(view.PlanJSON(saved.Plan, tree, saved.ProviderBlocks))
+}
+
+func (c *call) showState(ctx context.Context, stored *state.State) hcl.Diagnostics {
+	schemas, diags := c.project.Schemas(ctx, stored)
+	switch {
+	case diags.HasErrors():
+		return diags
+	case c.Bool("json"):
+		return c.document(view.StateJSON(stored, schemas))
+	default:
+		return diag.FromError("Cannot show the state", c.view.State(stored, schemas))
+	}
+}
+
+// document prints one JSON document, unless making it failed.
+func (c *call) document(text []byte, err error) hcl.Diagnostics {
+	if err == nil {
+		c.view.Raw(append(text, '\n'))
+	}
+	return diag.FromError("Cannot write the JSON", err)
+}
+
+// readState returns only errors. Warnings go to standard error, since a program may be reading standard output.
+func (c *call) readState(ctx context.Context) (*state.State, hcl.Diagnostics) {
+	stored, diags := c.project.ReadState(ctx)
+	if diags.HasErrors() || len(diags) == 0 {
+		return stored, diags
+	}
+	aside := view.New(view.Options{Out: c.Stderr, Err: c.Stderr})
+	aside.Diagnostics(diags)
+	aside.Close()
+	return stored, nil
+}

@@ -1,0 +1,200 @@
+package project
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/applier"
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/eval"
+	"github.com/loam/loam/internal/ledger"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/planner"
+	"github.com/loam/loam/internal/state"
+)
+
+// Proposal is a plan that can be applied or saved, while the project that made it is open.
+type Proposal struct {
+	*plan.Plan
+	graph   *eval.Graph
+	ledger  *ledger.Ledger
+	options eval.Options
+	hashes  map[address.Provider]string
+}
+
+func (p *Project) evalOptions() eval.Options {
+	return eval.Options{Environment: p.environment(), Functions: p.functionOptions(), Parallelism: p.Parallelism, Events: p.Events}
+}
+
+// link opens the providers, starts this many instances of each, and builds the graph. The state may be nil.
+func (p *Project) link(ctx context.Context, tree *config.Tree, stored *state.State, instances map[address.Provider]int) (*eval.Graph, map[address.Provider]string, hcl.Diagnostics) {
+	hashes, diags := p.openProviders(ctx, requirements(tree, stored))
+	if diags.HasErrors() {
+		return nil, nil, diags
+	}
+	p.warm(instances)
+	p.loadSchemas(instances)
+	var storedProviders []address.ProviderConfig
+	if stored != nil {
+		storedProviders = stored.Providers()
+	}
+	graph, more := eval.Build(tree, p.pool, storedProviders)
+	if more.HasErrors() && graph != nil {
+		more = diag.Sorted(append(more, eval.Validate(ctx, graph, p.evalOptions())...))
+	}
+	return graph, hashes, append(diags, more...)
+}
+
+// Graph returns the configuration's graph, with no regard to any state.
+func (p *Project) Graph(ctx context.Context) (*eval.Graph, hcl.Diagnostics) {
+	tree, diags := p.Config(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	instances := configurationsInUse(tree)
+	for addr := range instances {
+		instances[addr] = 1
+	}
+	graph, _, more := p.link(ctx, tree, nil, instances)
+	return graph, append(diags, more...)
+}
+
+// Validate looks for mistakes in the configuration. It reads no state, and configures no provider.
+func (p *Project) Validate(ctx context.Context) hcl.Diagnostics {
+	graph, diags := p.Graph(ctx)
+	if diags.HasErrors() {
+		return diags
+	}
+	return diag.Sorted(append(diags, eval.Validate(ctx, graph, p.evalOptions())...))
+}
+
+// Plan locks the state and plans. The options' own eval.Options are the project's to fill in.
+func (p *Project) Plan(ctx context.Context, operation string, options planner.Options) (*Proposal, hcl.Diagnostics) {
+	proposal, diags := p.prepare(ctx, operation, options.Mode == plan.Destroy)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	options.Options = proposal.options
+	var more hcl.Diagnostics
+	proposal.Plan, more = planner.Plan(ctx, proposal.graph, proposal.ledger.State(), options)
+	if p.pool.EndPhase(); !more.HasErrors() {
+		more = append(more, applier.Order(proposal.graph, proposal.Plan)...)
+	}
+	if diags = slices.Concat(diags, more, mayExist(proposal.ledger)); diags.HasErrors() {
+		return nil, diags
+	}
+	proposal.keepVariables()
+	return proposal, diags
+}
+
+// prepare gathers all that a plan starts from.
+func (p *Project) prepare(ctx context.Context, operation string, mayBeEmpty bool) (*Proposal, hcl.Diagnostics) {
+	tree, diags := p.Config(ctx)
+	if !diags.HasErrors() && len(tree.Files) == 0 && !mayBeEmpty {
+		return nil, diag.Error(diag.Nowhere, "No configuration files", `There is no .tf file in %s. To destroy all that the state holds, run "loam destroy".`, p.Dir)
+	}
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	proposal := &Proposal{options: p.evalOptions()}
+	proposal.options.Functions.PlanTime = time.Now().UTC().Truncate(time.Second)
+	steps := []func() hcl.Diagnostics{
+		func() (more hcl.Diagnostics) {
+			proposal.options.Variables, proposal.options.VariablePlaces, more = p.rootVariables(ctx, tree)
+			return more
+		},
+		func() (more hcl.Diagnostics) {
+			if proposal.ledger, more = p.LockState(ctx, operation); proposal.ledger != nil && proposal.ledger.Diverged() {
+				return divergence() // the plan would create again what the journal has
+			}
+			return more
+		},
+		func() (more hcl.Diagnostics) {
+			proposal.graph, proposal.hashes, more = p.link(ctx, tree, proposal.ledger.State(), configurationsInUse(tree))
+			return more
+		},
+	}
+	return proposal, inTurn(diags, steps)
+}
+
+// inTurn runs the steps until one fails, and adds their diagnostics to the earlier ones.
+func inTurn(diags hcl.Diagnostics, steps []func() hcl.Diagnostics) hcl.Diagnostics {
+	for _, step := range steps {
+		if diags = append(diags, step()...); diags.HasErrors() {
+			break
+		}
+	}
+	return diags
+}
+
+// keepVariables puts into the plan the value of each variable that may be stored.
+func (proposal *Proposal) keepVariables() {
+	proposal.Variables = map[string]cty.Value{}
+	for name, declared := range proposal.graph.Config().Variables {
+		switch given, found := proposal.options.Variables[name]; {
+		case declared.Ephemeral && found:
+			proposal.EphemeralVariables = append(proposal.EphemeralVariables, name)
+		case declared.Ephemeral:
+		case found:
+			proposal.Variables[name] = given
+		default:
+			proposal.Variables[name] = declared.Default
+		}
+	}
+	slices.Sort(proposal.EphemeralVariables)
+}
+
+// Anticipate starts the providers that applying the proposal will need, while the user reads it.
+func (p *Project) Anticipate(proposal *Proposal) { p.warm(configurationsAtWork(proposal.Changes)) }
+
+// Outcome is what an apply did.
+type Outcome struct {
+	Done    plan.Counts
+	Outputs map[string]state.Output
+}
+
+// Apply carries out a proposal, and stores the state whatever happens.
+func (p *Project) Apply(ctx context.Context, proposal *Proposal) (Outcome, hcl.Diagnostics) {
+	var adopted []address.Instance
+	for _, change := range proposal.Changes {
+		if change.Import != nil {
+			adopted = append(adopted, change.Instance)
+		}
+	}
+	run, err := proposal.ledger.Begin(ctx, proposal.Prior, adopted)
+	if err != nil {
+		return Outcome{}, p.writeFailure(err)
+	}
+	known := len(proposal.ledger.MayExist())
+	done, diags := applier.Apply(ctx, proposal.graph, proposal.Plan, run, applier.Options{Options: proposal.options, Dir: p.Dir, Env: p.Env})
+	diags = append(diags, p.writeFailure(run.Close())...)
+	if len(proposal.ledger.MayExist()) > known {
+		diags = append(mayExist(proposal.ledger), diags...)
+	}
+	return Outcome{done, proposal.ledger.State().Outputs}, diags
+}
+
+// Import adopts one existing object at a declared address, and changes nothing else.
+func (p *Project) Import(ctx context.Context, to address.Instance, id string) hcl.Diagnostics {
+	if to.Mode != address.Managed {
+		return diag.Error(diag.Nowhere, "Invalid import address", "Only a managed resource can be imported.")
+	}
+	target := address.Target{Steps: to.Module.Steps(), Resource: to.Resource, Key: to.Key}
+	proposal, diags := p.Plan(ctx, "import", planner.Options{Mode: plan.RefreshOnly, SkipRefresh: true, Targets: []address.Target{target}, Import: &eval.Import{To: to, ID: id}})
+	if diags.HasErrors() {
+		return diags
+	}
+	next, slot := proposal.ledger.State().Clone(), state.Current(to)
+	if next.Objects[slot] != nil || slices.ContainsFunc(proposal.Drift, func(moved *plan.Change) bool { return moved.Slot == slot }) {
+		return diag.Error(diag.Nowhere, "Resource already managed", `The state already has an object for %s. To import another, first run "loam state rm" on it.`, to)
+	}
+	next.Set(slot, proposal.Prior.Objects[slot])
+	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return diag.Address(d) == to.String() && d.Subject == nil })
+	return append(diags, p.writeFailure(proposal.ledger.Write(ctx, next, to))...)
+}

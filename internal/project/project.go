@@ -1,0 +1,122 @@
+// Package project is one working directory. It wires configuration, variables,
+// providers and state together for each command, and prints nothing.
+package project
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/event"
+	"github.com/loam/loam/internal/install"
+	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/store"
+	"github.com/loam/loam/internal/store/local"
+)
+
+// DefaultParallelism is how many calls to providers and provisioners run at once, unless the user says.
+const DefaultParallelism = 10
+
+// Options is all that a project knows of its surroundings.
+type Options struct {
+	Dir            string // absolute
+	Cwd            string // where the command was started, before -chdir
+	Home, CacheDir string // may be empty
+	Env            Env
+	User           string // for locks: name@host
+
+	Assignments []Assignment
+	// Ask gets the text of a required variable that has no value. It is nil if nobody can answer.
+	Ask func(context.Context, *config.Variable) (string, error)
+
+	State       local.Overrides
+	NoLock      bool
+	LockTimeout time.Duration
+	Parallelism int
+
+	Events   event.Sink          // may be nil
+	Installs func(install.Event) // may be nil
+	// ProviderLog, if set, receives the providers' logs.
+	ProviderLog io.Writer
+}
+
+// Env is an environment, as NAME=VALUE texts.
+type Env []string
+
+// Get returns a variable's value, or "".
+func (e Env) Get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// Project serves one command. It loads each thing once, when it is first needed, and keeps the state's lock until Close.
+type Project struct {
+	Options
+	installer *install.Installer
+	workspace string
+	sources   sync.Map // a configuration file's name, to its text
+
+	loaded    *loadedConfig
+	variables func() (givenVariables, hcl.Diagnostics)
+	pool      *provider.Pool
+	store     store.Store
+}
+
+// Open returns a project that has read only its settings. The caller must close it.
+func Open(options Options) (*Project, hcl.Diagnostics) {
+	p := &Project{Options: options}
+	p.Parallelism = cmp.Or(p.Parallelism, DefaultParallelism)
+	if p.Events == nil {
+		p.Events = func(event.Event) {}
+	}
+	p.variables = sync.OnceValues(p.collectVariables)
+	var diags, more hcl.Diagnostics
+	p.installer, diags = install.New(install.Options{Dir: p.Dir, DataDir: p.Env.Get("TF_DATA_DIR"), Home: p.Home, CacheDir: p.CacheDir, Env: p.Env, Report: p.Installs})
+	p.workspace, more = p.selectedWorkspace()
+	return p, append(diags, more...)
+}
+
+// Close ends the providers, and releases the state.
+func (p *Project) Close() hcl.Diagnostics {
+	if p.pool != nil {
+		p.pool.Close()
+	}
+	if p.store == nil {
+		return nil
+	}
+	return diag.FromError("Error releasing the state lock", p.store.Unlock(context.Background()))
+}
+
+// Path returns where a path that the user gave leads.
+func (p *Project) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.Dir, path)
+}
+
+// dataPath returns the path of a file in .terraform, or wherever TF_DATA_DIR has put that.
+func (p *Project) dataPath(name string) string {
+	return filepath.Join(p.Path(cmp.Or(p.Env.Get("TF_DATA_DIR"), ".terraform")), name)
+}
+
+// Source returns the text of a configuration file that has been read, or nil.
+// Variable files are left out, since a line of one may be a secret.
+func (p *Project) Source(filename string) []byte {
+	text, _ := p.sources.Load(filename)
+	found, _ := text.([]byte)
+	return found
+}

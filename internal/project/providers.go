@@ -1,0 +1,133 @@
+package project
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"path/filepath"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/install"
+	"github.com/loam/loam/internal/plan"
+	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/provider/builtin"
+	"github.com/loam/loam/internal/provider/plugin"
+	"github.com/loam/loam/internal/state"
+)
+
+// requirements returns the providers that the configuration and the state need. Either may be nil.
+func requirements(tree *config.Tree, stored *state.State) install.Requirements {
+	needs := install.Requirements{}
+	if tree != nil {
+		needs = tree.AllProviderNeeds()
+	}
+	if stored != nil {
+		for _, used := range stored.Providers() {
+			needs[used.Provider.Canonical()] = append(needs[used.Provider.Canonical()], nil...)
+		}
+	}
+	delete(needs, address.Builtin)
+	return needs
+}
+
+// openProviders makes the project's pool, and returns the hash of each package in it. It starts no process.
+func (p *Project) openProviders(ctx context.Context, needs install.Requirements) (map[address.Provider]string, hcl.Diagnostics) {
+	packages, diags := p.installer.Locate(needs)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	readState := func(backend string, settings cty.Value, workspace string) (*state.State, error) {
+		return p.remoteState(ctx, backend, settings, workspace)
+	}
+	sources, hashes := provider.Sources{address.Builtin: builtin.Provider{ReadState: readState}}, map[address.Provider]string{}
+	for addr, installed := range packages {
+		sources[addr] = &plugin.Source{Provider: addr, Executable: installed.Executable, Dir: p.Dir, Env: p.Env, SchemaFile: p.schemaFile(installed), Log: p.ProviderLog}
+		hashes[addr] = installed.Hash
+	}
+	p.pool = provider.NewPool(sources)
+	return hashes, diags
+}
+
+// schemaFile names the cache of a package's schema by its hash. A package with none may change at any time.
+func (p *Project) schemaFile(installed install.Package) string {
+	if installed.Hash == "" || p.CacheDir == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(installed.Hash))
+	return filepath.Join(p.CacheDir, "loam", "schemas", installed.Provider.Type+"-"+hex.EncodeToString(sum[:16]))
+}
+
+// loadSchemas fetches the schemas of these providers all at once. Whoever uses one is told of any failure.
+func (p *Project) loadSchemas(providers map[address.Provider]int) {
+	var group sync.WaitGroup
+	for addr := range providers {
+		group.Go(func() { _, _ = p.pool.Schema(addr) })
+	}
+	group.Wait()
+}
+
+// warm starts the first few instances that each provider will need, so that they are ready when the walk is.
+func (p *Project) warm(instances map[address.Provider]int) {
+	const most = 3 // each is a process, and a project may have fifty aliases
+	for addr, count := range instances {
+		p.pool.Warm(addr, min(count, most))
+	}
+}
+
+// configurationsInUse counts, for each provider, the configurations that resources name.
+func configurationsInUse(tree *config.Tree) map[address.Provider]int {
+	used := map[address.ProviderConfig]bool{}
+	for module := range tree.All() {
+		seen := map[config.ProviderName]bool{}
+		for _, resource := range module.Resources {
+			if !seen[resource.Provider.ProviderName] {
+				binding, _ := module.Bind(resource.Provider) // building the graph reports a mistake
+				seen[resource.Provider.ProviderName], used[binding.Addr] = true, true
+			}
+		}
+	}
+	return countByProvider(used)
+}
+
+// configurationsAtWork counts, for each provider, the configurations that an apply will call.
+func configurationsAtWork(changes []*plan.Change) map[address.Provider]int {
+	used := map[address.ProviderConfig]bool{}
+	for _, change := range changes {
+		if change.Action != plan.NoOp && change.Action != plan.Forget {
+			used[change.Provider.Canonical()] = true
+		}
+	}
+	return countByProvider(used)
+}
+
+func countByProvider(used map[address.ProviderConfig]bool) map[address.Provider]int {
+	counts := map[address.Provider]int{}
+	for configuration := range used {
+		counts[configuration.Provider]++
+	}
+	return counts
+}
+
+// Schemas returns the schemas of the types in a state.
+func (p *Project) Schemas(ctx context.Context, stored *state.State) (plan.Schemas, hcl.Diagnostics) {
+	_, diags := p.openProviders(ctx, requirements(nil, stored))
+	schemas := plan.Schemas{}
+	for slot, object := range stored.Objects {
+		if key := plan.KeyOf(object.Provider.Provider, slot.Resource); schemas[key] == nil && !diags.HasErrors() {
+			of, more := p.pool.Type(key.Provider, slot.Resource, diag.Nowhere)
+			schemas[key], diags = of.Resource, append(diags, more...)
+		}
+	}
+	return schemas, diags
+}
+
+// ProviderVersions returns the version that the lock file gives each provider.
+func (p *Project) ProviderVersions() (map[address.Provider]string, hcl.Diagnostics) {
+	return p.installer.LockedVersions()
+}

@@ -1,0 +1,197 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/ledger"
+	"github.com/loam/loam/internal/release"
+	"github.com/loam/loam/internal/safefile"
+	"github.com/loam/loam/internal/state"
+	"github.com/loam/loam/internal/store"
+)
+
+// openStore makes the selected workspace's store the project's.
+func (p *Project) openStore(ctx context.Context) hcl.Diagnostics {
+	if p.store != nil {
+		return nil
+	}
+	backend, diags := p.Backend(ctx)
+	if diags.HasErrors() {
+		return diags
+	}
+	opened, err := backend.Open(p.workspace)
+	if err == nil {
+		p.store = opened
+	}
+	return diag.FromError("Cannot open the state", err)
+}
+
+// lock takes a store's lock, waiting for it as long as the user allows.
+func (p *Project) lock(ctx context.Context, s store.Store, operation string, patience time.Duration) hcl.Diagnostics {
+	if p.NoLock {
+		return nil
+	}
+	info := store.LockInfo{ID: uuid.NewString(), Operation: operation, Who: p.User, Version: release.Compatibility, Created: time.Now().UTC()}
+	deadline := time.Now().Add(patience)
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, s.Pace()/2) {
+		err := s.Lock(ctx, info)
+		if _, held := errors.AsType[*store.LockedError](err); !held {
+			return diag.FromError("Error acquiring the state lock", err)
+		}
+		if time.Now().After(deadline) || ctx.Err() != nil {
+			return diag.Error(diag.Nowhere, "Error acquiring the state lock", "%s\n\nWait for that run to end, or have loam wait with -lock-timeout.", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+	}
+}
+
+func (p *Project) lockStore(ctx context.Context, operation string) hcl.Diagnostics {
+	if diags := p.openStore(ctx); diags.HasErrors() {
+		return diags
+	}
+	return p.lock(ctx, p.store, operation, p.LockTimeout)
+}
+
+// LockState takes the state's lock until Close, and reads the state. The operation is shown to whoever finds it locked.
+func (p *Project) LockState(ctx context.Context, operation string) (*ledger.Ledger, hcl.Diagnostics) {
+	if diags := p.lockStore(ctx, operation); diags.HasErrors() {
+		return nil, diags
+	}
+	l, diags := readLedger(ctx, p.store)
+	if l != nil && l.Behind() && !p.NoLock {
+		// The peers do not read the journal, so the snapshot is caught up at the first chance.
+		diags = diag.AsWarnings(diag.FromError("The state file lacks the results of a run that was cut short", l.Write(ctx, l.State())))
+	}
+	return l, diags
+}
+
+func readLedger(ctx context.Context, from store.Store) (*ledger.Ledger, hcl.Diagnostics) {
+	l, err := ledger.Read(ctx, from)
+	return l, diag.FromError("Error loading the state", err)
+}
+
+// ReadState returns the state without waiting for its lock, so that it can be read during an apply.
+func (p *Project) ReadState(ctx context.Context) (*state.State, hcl.Diagnostics) {
+	if diags := p.openStore(ctx); diags.HasErrors() {
+		return nil, diags
+	}
+	l, diags := readLedger(ctx, p.store)
+	switch {
+	case l == nil:
+		return nil, diags
+	case l.Diverged():
+		return l.State(), diag.AsWarnings(divergence())
+	case !l.Behind() || p.NoLock || p.lock(ctx, p.store, "catch-up", 0).HasErrors():
+		return l.State(), nil
+	}
+	// Nobody holds the lock, so the run that wrote the journal is dead.
+	if l, diags = readLedger(ctx, p.store); l == nil {
+		return nil, diags
+	}
+	_ = l.Write(ctx, l.State()) // a command that writes will say so if this cannot be done
+	return l.State(), nil
+}
+
+// ReadStateFile reads a state at a path that the user gave.
+func (p *Project) ReadStateFile(path string) (*state.State, hcl.Diagnostics) {
+	file, err := os.ReadFile(p.Path(path))
+	var stored *state.State
+	if err == nil {
+		stored, err = state.Decode(file)
+	}
+	return stored, diag.FromError("Cannot read "+path, err)
+}
+
+func divergence() hcl.Diagnostics {
+	return diag.FromError("The state needs recovering", ledger.ErrDiverged)
+}
+
+// EditState changes a copy of the state under its lock, and stores it unless the edit fails.
+func (p *Project) EditState(ctx context.Context, operation string, edit func(*state.State) hcl.Diagnostics) hcl.Diagnostics {
+	l, diags := p.LockState(ctx, operation)
+	if diags.HasErrors() {
+		return diags
+	}
+	next := l.State().Clone()
+	if diags = append(diags, edit(next)...); diags.HasErrors() {
+		return diags
+	}
+	return append(diags, p.writeFailure(l.Write(ctx, next))...)
+}
+
+// writeFailure explains a failed write. A state that exists only in memory is first put wherever it can be.
+func (p *Project) writeFailure(err error) hcl.Diagnostics {
+	const summary = "Failed to save the state"
+	unsaved, _ := errors.AsType[*ledger.UnsavedError](err)
+	switch {
+	case errors.Is(err, ledger.ErrDiverged):
+		return divergence()
+	case unsaved == nil || unsaved.State == nil:
+		return diag.FromError(summary, err)
+	}
+	encoded, encodeErr := unsaved.State.Encode()
+	name := "errored-" + time.Now().UTC().Format("20060102T150405") + ".tfstate"
+	for _, dir := range []string{p.Dir, p.CacheDir, os.TempDir()} {
+		if path := filepath.Join(dir, name); dir != "" && encodeErr == nil && safefile.Write(path, encoded) == nil {
+			return diag.Error(diag.Nowhere, summary, `%s. The journal could not be written either, so the state is in %s. Once the cause is mended, run "loam state push -force" on it.`, err, path)
+		}
+	}
+	return diag.Error(diag.Nowhere, summary, "%s. No copy could be written either. The next plan names each object that may have been created and not recorded.", err)
+}
+
+// mayExist warns of each create that has no result.
+func mayExist(l *ledger.Ledger) (diags hcl.Diagnostics) {
+	for _, intent := range l.MayExist() {
+		arguments := intent.Planned.Clone()
+		_ = arguments.Indent() // if it is not JSON it is shown as it is
+		diags = append(diags, diag.About(intent.Slot, diag.Warning(diag.Nowhere, "An object for "+intent.Slot.String()+" may exist",
+			"A run ended while the provider was creating it, with these arguments:\n\n  %s\n\n"+
+				"If it does exist, adopt it with this block, or delete it by hand:\n\n  import {\n    to = %s\n    id = \"ITS ID\"\n  }\n\n"+
+				`This warning ends when that address is imported or created, or with "loam state recover -discard".`,
+			strings.ReplaceAll(string(arguments), "\n", "\n  "), intent.Slot))...)
+	}
+	return diags
+}
+
+// Recover brings the results of a run that was cut short into the snapshot.
+func (p *Project) Recover(ctx context.Context) (ledger.Recovery, hcl.Diagnostics) {
+	if diags := p.lockStore(ctx, "state-recover"); diags.HasErrors() {
+		return ledger.Recovery{}, diags
+	}
+	l, diags := readLedger(ctx, p.store)
+	if l == nil {
+		return ledger.Recovery{}, diags
+	}
+	recovery, err := l.Recover(ctx)
+	for _, entry := range recovery.Conflicts {
+		diags = append(diags, diag.About(entry.Slot, diag.Error(diag.Nowhere, "Two objects for "+entry.Slot.String(),
+			"The state keeps the object that another program stored there. The one that loam had made, with the id %q, is no longer managed: "+
+				"delete it, or import it at another address. All that loam knew of it is in %s.", entry.Object.ID(), recovery.Archive))...)
+	}
+	return recovery, append(append(diags, p.writeFailure(err)...), mayExist(l)...)
+}
+
+// DiscardJournal sets the journal aside, and returns where. That is empty if there was none.
+func (p *Project) DiscardJournal(ctx context.Context) (string, hcl.Diagnostics) {
+	if diags := p.lockStore(ctx, "state-recover"); diags.HasErrors() {
+		return "", diags
+	}
+	file, err := p.store.Journal().Read()
+	var archived string
+	if err == nil && len(file) > 0 {
+		archived, err = p.store.Journal().Archive()
+	}
+	return archived, diag.FromError("Cannot set the journal aside", err)
+}
