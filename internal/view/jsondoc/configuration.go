@@ -77,7 +77,7 @@ type resourceConfig struct {
 	Provisioners  []provisionerConfig `json:"provisioners,omitempty"`
 	Expressions   expressions         `json:"expressions,omitempty"`
 	SchemaVersion int64               `json:"schema_version"`
-	Meta          metaArguments       `json:",inline"`
+	Meta          metaArguments       `json:",embed"`
 }
 
 type provisionerConfig struct {
@@ -90,7 +90,7 @@ type callConfig struct {
 	Expressions expressions   `json:"expressions,omitempty"`
 	Module      moduleConfig  `json:"module"`
 	Constraint  string        `json:"version_constraint,omitzero"`
-	Meta        metaArguments `json:",inline"`
+	Meta        metaArguments `json:",embed"`
 }
 
 func configurationOf(root *config.Tree, schemas plan.Schemas, providerBlocks map[address.Provider]*schema.Block) *configuration {

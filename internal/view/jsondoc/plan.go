@@ -45,7 +45,7 @@ type relevant struct {
 }
 
 type resourceChange struct {
-	Naming   naming      `json:",inline"`
+	Naming   naming      `json:",embed"`
 	Previous string      `json:"previous_address,omitzero"`
 	Module   string      `json:"module_address,omitzero"`
 	Deposed  string      `json:"deposed,omitzero"`

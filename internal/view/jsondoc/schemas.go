@@ -33,13 +33,13 @@ type docs struct {
 type blockSchema struct {
 	Attributes map[string]attributeSchema `json:"attributes,omitempty"`
 	Blocks     map[string]nestedSchema    `json:"block_types,omitempty"`
-	Docs       docs                       `json:",inline"`
+	Docs       docs                       `json:",embed"`
 }
 
 type attributeSchema struct {
 	Type      raw           `json:"type,omitzero"`
 	Nested    *nestedSchema `json:"nested_type,omitzero"`
-	Docs      docs          `json:",inline"`
+	Docs      docs          `json:",embed"`
 	Required  bool          `json:"required,omitzero"`
 	Optional  bool          `json:"optional,omitzero"`
 	Computed  bool          `json:"computed,omitzero"`

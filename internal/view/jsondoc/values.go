@@ -92,7 +92,7 @@ func nameOf(instance address.Instance, provider address.ProviderInstance) naming
 }
 
 type resource struct {
-	Naming          naming   `json:",inline"`
+	Naming          naming   `json:",embed"`
 	SchemaVersion   int64    `json:"schema_version"`
 	Values          raw      `json:"values"`
 	Sensitive       raw      `json:"sensitive_values"`
