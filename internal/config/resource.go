@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam/loam/address"
@@ -172,7 +173,10 @@ func (d *decoder) passedProviders(expr hcl.Expression) (passed []PassedProvider)
 	pairs, diags := hcl.ExprMap(expr)
 	d.add(diags)
 	for _, pair := range pairs {
-		next := PassedProvider{d.providerRef(hcl.UnwrapExpression(pair.Key)), d.providerRef(pair.Value)}
+		if key, native := pair.Key.(*hclsyntax.ObjectConsKeyExpr); native {
+			pair.Key = key.Wrapped
+		}
+		next := PassedProvider{d.providerRef(pair.Key), d.providerRef(pair.Value)}
 		if next.InChild.Key != nil {
 			d.fail(next.InChild.Range, "Invalid provider reference", "The name that a provider has inside the module cannot have a key.")
 		}

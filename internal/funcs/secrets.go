@@ -47,12 +47,12 @@ func isSensitive(args []cty.Value) (cty.Value, error) {
 }
 
 func ephemeralAsNull(value cty.Value) cty.Value {
-	if !value.IsKnown() && !value.HasMark(marks.Ephemeral) {
-		// The final value may turn out to be ephemeral, and so null.
-		return cty.UnknownVal(value.Type()).WithSameMarks(value)
-	}
 	// The callback never fails.
 	result, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
+		if !part.IsKnown() {
+			// Whether the final value is ephemeral, and so null, is not known either.
+			return without(cty.UnknownVal(part.Type()).WithSameMarks(part), marks.Ephemeral), nil
+		}
 		if !part.HasMark(marks.Ephemeral) {
 			return part, nil
 		}
