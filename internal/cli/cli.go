@@ -11,6 +11,8 @@ import (
 	"os/user"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
@@ -64,13 +66,37 @@ type app struct {
 // Run runs one command, and returns its exit code. When ctx ends, the command stops as it does on an interrupt.
 func Run(ctx context.Context, process Process) int {
 	a := &app{Process: process, input: bufio.NewReader(process.Stdin)}
-	if err := a.root().Run(ctx, append([]string{"loam"}, process.Arguments...)); err != nil {
+	if err := a.dispatch(ctx); err != nil {
 		v := view.New(view.Options{Out: a.Stdout, Err: a.Stderr})
 		v.Diagnostics(diag.FromError("Invalid command line", err))
 		v.Close()
 		return exitError
 	}
 	return a.exit
+}
+
+func (a *app) dispatch(ctx context.Context) error {
+	root, given := a.root(), a.Arguments
+	if typed := a.Env.Get("COMP_LINE"); typed != "" {
+		a.complete(ctx, root, typed)
+		return nil
+	}
+	if len(given) > 0 && given[0] == "help" {
+		given = slices.Concat(given[1:], []string{"-help"})
+	}
+	line := splitArguments(root, given)
+	if unknown := len(line.command.Commands) > 0 && len(line.tail) > 0 && !strings.HasPrefix(line.tail[0], "-"); unknown {
+		return noSuchCommand(line.command, line.tail[0])
+	}
+	if line.asksForHelp() {
+		_, err := io.WriteString(a.Stdout, helpPage(line.command, line.names))
+		return err
+	}
+	arguments, err := line.withEnvironment(a.Env)
+	if err != nil {
+		return err
+	}
+	return root.Run(ctx, append([]string{"loam"}, arguments...))
 }
 
 func (a *app) root() *cli.Command {
@@ -84,8 +110,9 @@ func (a *app) root() *cli.Command {
 		},
 		Commands: []*cli.Command{
 			a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.destroyCommand(),
-			a.getCommand(), a.importCommand(), a.outputCommand(), a.refreshCommand(), a.showCommand(), a.stateCommand(),
-			a.taintCommand(), a.untaintCommand(), a.versionCommand(),
+			a.consoleCommand(), a.fmtCommand(), a.forceUnlockCommand(), a.getCommand(), a.graphCommand(), a.importCommand(),
+			a.metadataCommand(), a.outputCommand(), a.providersCommand(), a.refreshCommand(), a.showCommand(), a.stateCommand(),
+			a.taintCommand(), a.untaintCommand(), a.versionCommand(), a.workspaceCommand(),
 		},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if cmd.Bool("version") {
@@ -100,7 +127,7 @@ func (a *app) root() *cli.Command {
 
 // configure gives every command the same manners.
 func configure(cmd *cli.Command) {
-	cmd.DisableSliceFlagSeparator, cmd.HideHelpCommand = true, cmd.Name != "loam"
+	cmd.DisableSliceFlagSeparator, cmd.HideHelp = true, true
 	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 		return fmt.Errorf("%w. See \"%s -help\"", err, cmd.FullName())
 	}
@@ -112,20 +139,19 @@ func configure(cmd *cli.Command) {
 // needSubcommand is the action of a command that only holds others.
 func (a *app) needSubcommand(_ context.Context, cmd *cli.Command) error {
 	if name := cmd.Args().First(); name != "" {
-		names := func(yield func(string) bool) {
-			for _, child := range cmd.Commands {
-				if !yield(child.Name) {
-					return
-				}
-			}
-		}
-		return fmt.Errorf("%s has no command %q.%s", cmd.FullName(), name, diag.Suggest(name, names))
+		return noSuchCommand(cmd, name)
 	}
 	a.exit = exitError
-	if cmd == cmd.Root() {
-		return cli.ShowRootCommandHelp(cmd)
+	_, err := io.WriteString(a.Stderr, helpPage(cmd, strings.Fields(cmd.FullName())[1:]))
+	return err
+}
+
+func noSuchCommand(parent *cli.Command, name string) error {
+	var names []string
+	for _, child := range parent.Commands {
+		names = append(names, child.Name)
 	}
-	return cli.ShowSubcommandHelp(cmd)
+	return fmt.Errorf("%s has no command %q.%s", parent.Name, name, diag.Suggest(name, slices.Values(names)))
 }
 
 // call is one command at work. The embedded Command gives its flags and arguments.
@@ -161,7 +187,9 @@ func (a *app) action(least, most int, work func(context.Context, *call) hcl.Diag
 var errOutputClosed = errors.New("standard output is closed")
 
 func (c *call) run(ctx context.Context, work func(context.Context, *call) hcl.Diagnostics) (diags hcl.Diagnostics) {
+	stopLog := func() {}
 	defer func() {
+		defer stopLog()
 		if cause := recover(); cause != nil {
 			diags = diag.Bug(cause, debug.Stack())
 		}
@@ -170,6 +198,9 @@ func (c *call) run(ctx context.Context, work func(context.Context, *call) hcl.Di
 		}
 	}()
 	options, diags := c.projectOptions()
+	if !diags.HasErrors() {
+		stopLog, diags = c.startLog(&options)
+	}
 	if !diags.HasErrors() {
 		c.project, diags = project.Open(options)
 	}
@@ -190,6 +221,8 @@ func (c *call) viewOptions(onWriteError func()) view.Options {
 		Out: c.Stdout, Err: c.Stderr, JSON: c.streamsJSON(), OnWriteError: onWriteError,
 		Color:           !c.Bool("no-color") && c.Env.Get("NO_COLOR") == "",
 		CompactWarnings: c.Bool("compact-warnings"), InAutomation: c.Env.Get("TF_IN_AUTOMATION") != "",
+		SeparateWarnings: !c.Bool("consolidate-warnings"), FoldErrors: c.Bool("consolidate-errors"),
+		Concise: c.Bool("concise"), ShowSensitive: c.Bool("show-sensitive"), Drop: c.isUnwantedDeprecation,
 		Source: func(filename string) []byte {
 			if c.project == nil {
 				return nil

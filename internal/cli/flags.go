@@ -2,10 +2,13 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
 
+	"github.com/loam/loam/internal/diag"
 	"github.com/loam/loam/internal/project"
 )
 
@@ -28,16 +31,45 @@ func outputFlags() []cli.Flag {
 	return []cli.Flag{
 		switchFlag("no-color", "print no colour codes"),
 		switchFlag("compact-warnings", "list only the summaries of warnings"),
+		onFlag("consolidate-warnings", "print one of the warnings that have the same summary"),
+		switchFlag("consolidate-errors", "print one of the errors that have the same summary"),
+	}
+}
+
+func showSensitiveFlag() cli.Flag { return switchFlag("show-sensitive", "print sensitive values too") }
+
+func remoteVersionFlag() cli.Flag {
+	return switchFlag("ignore-remote-version", "has no effect: no backend of loam's checks its version")
+}
+
+func deprecationFlag() cli.Flag {
+	return &cli.StringFlag{
+		Name: "deprecation", Validator: oneOf("module:all", "module:local", "module:none"),
+		Usage: "warn of deprecated variables and outputs within `SCOPE`: module:all, module:local or module:none",
+	}
+}
+
+func (c *call) isUnwantedDeprecation(d *hcl.Diagnostic) bool {
+	deprecation, found := hcl.DiagnosticExtra[diag.Deprecation](d)
+	return found && (c.String("deprecation") == "module:none" || c.String("deprecation") == "module:local" && deprecation.Remote)
+}
+
+func oneOf(choices ...string) func(string) error {
+	return func(given string) error {
+		if !slices.Contains(choices, given) {
+			return fmt.Errorf("it must be one of %q", choices)
+		}
+		return nil
 	}
 }
 
 func inputFlag() cli.Flag {
-	return onFlag("input", "ask for what is missing; with -input=false, fail instead")
+	return onFlag("input", "ask for what is missing, rather than fail")
 }
 
 func lockFlags() []cli.Flag {
 	return []cli.Flag{
-		onFlag("lock", "hold the state's lock; -lock=false is dangerous if anyone else may write"),
+		onFlag("lock", "hold the state's lock, without which two runs may write at once"),
 		&cli.DurationFlag{Name: "lock-timeout", Usage: "wait up to `DURATION` for the lock"},
 	}
 }

@@ -25,7 +25,7 @@ func (a *app) initCommand() *cli.Command {
 			switchFlag("migrate-state", "copy the state to a changed backend"),
 			switchFlag("force-copy", "as -migrate-state, without asking"),
 			switchFlag("json", "print a stream of JSON events"),
-			inputFlag(),
+			inputFlag(), remoteVersionFlag(),
 		}, variableFlags(), lockFlags(), outputFlags()),
 		Action: a.action(0, 0, runInit),
 	}
@@ -62,8 +62,8 @@ func runInit(ctx context.Context, c *call) hcl.Diagnostics {
 
 func (a *app) getCommand() *cli.Command {
 	return &cli.Command{
-		Name: "get", Usage: "install the configuration's modules",
-		Flags: flags([]cli.Flag{switchFlag("update", "fetch again the modules that are installed")}, variableFlags(), outputFlags()),
+		Name: "get", Usage: "install the configuration's modules", Metadata: map[string]any{streams: true},
+		Flags: flags([]cli.Flag{switchFlag("update", "fetch again the modules that are installed"), switchFlag("json", "print a stream of JSON events")}, variableFlags(), outputFlags()),
 		Action: a.action(0, 0, func(ctx context.Context, c *call) hcl.Diagnostics {
 			_, diags := c.project.InstallModules(ctx, c.Bool("update"))
 			return diags

@@ -20,7 +20,7 @@ func (a *app) outputCommand() *cli.Command {
 		Flags: flags([]cli.Flag{
 			switchFlag("json", "print JSON, sensitive values included"),
 			switchFlag("raw", "print one string, number or boolean as it is"),
-			statePathFlag(),
+			statePathFlag(), showSensitiveFlag(),
 		}, variableFlags(), outputFlags()),
 		Action: a.action(0, 1, runOutput),
 	}

@@ -22,7 +22,8 @@ func runFlags() []cli.Flag {
 		listFlag("exclude", "leave out `ADDRESS` and what uses it; may be repeated"),
 		listFlag("exclude-file", "read -exclude addresses from `FILE`, one a line"),
 		switchFlag("json", "print a stream of JSON events"),
-		parallelismFlag(), inputFlag(),
+		switchFlag("concise", "print no line for each operation"),
+		showSensitiveFlag(), deprecationFlag(), parallelismFlag(), inputFlag(),
 	}, variableFlags(), lockFlags(), stateFileFlags(), outputFlags())
 }
 
@@ -31,7 +32,7 @@ func planningFlags() []cli.Flag {
 	return []cli.Flag{
 		switchFlag("destroy", "plan to destroy every object"),
 		switchFlag("refresh-only", "plan only to bring the state in line with the objects"),
-		onFlag("refresh", "read each object first; with -refresh=false, trust the state"),
+		onFlag("refresh", "read each object first, rather than trust the state"),
 		listFlag("replace", "replace the instance at `ADDRESS`; may be repeated"),
 	}
 }
@@ -41,6 +42,7 @@ func (a *app) planCommand() *cli.Command {
 		Name: "plan", Usage: "show what an apply would change", Metadata: map[string]any{streams: true},
 		Flags: flags([]cli.Flag{
 			textFlag("out", "save the plan as `FILE`, for apply"),
+			textFlag("generate-config-out", "write a block for each import that has none to the new `FILE`"),
 			switchFlag("detailed-exitcode", "exit with 2 if there are changes"),
 		}, planningFlags(), runFlags()),
 		Action: a.action(0, 0, runPlan),
@@ -49,6 +51,10 @@ func (a *app) planCommand() *cli.Command {
 
 func runPlan(ctx context.Context, c *call) hcl.Diagnostics {
 	options, diags := c.planOptions(plan.Normal)
+	generated := c.String("generate-config-out")
+	if generated != "" {
+		diags = append(diags, c.project.GenerateConfig(&options, generated)...)
+	}
 	if diags.HasErrors() {
 		return diags
 	}
@@ -63,6 +69,12 @@ func runPlan(ctx context.Context, c *call) hcl.Diagnostics {
 		saved <- nil
 	}
 	c.view.Plan(proposal.Plan)
+	if generated != "" {
+		written, more := c.project.SaveGenerated(proposal, generated)
+		if diags = append(diags, more...); written {
+			c.view.Printf("\nloam has generated configuration and written it to %s. Review it before you apply.\n", generated)
+		}
+	}
 	if diags = append(diags, <-saved...); diags.HasErrors() || !proposal.HasChanges() {
 		return diags
 	}

@@ -36,6 +36,15 @@ func (c *call) ask(ctx context.Context, question, advice string, secret bool) (s
 			}
 		}
 	}
+	return untilDone(ctx, read)
+}
+
+func (c *call) readLine(ctx context.Context) (string, error) {
+	return untilDone(ctx, func() (string, error) { return c.input.ReadString('\n') })
+}
+
+// untilDone reads a line, without its end, unless the command is interrupted first.
+func untilDone(ctx context.Context, read func() (string, error)) (string, error) {
 	type answer struct {
 		line string
 		err  error

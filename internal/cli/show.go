@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
@@ -10,12 +11,19 @@ import (
 	"github.com/loam/loam/internal/plan"
 	"github.com/loam/loam/internal/state"
 	"github.com/loam/loam/internal/view"
+	"github.com/loam/loam/internal/view/jsondoc"
 )
 
 func (a *app) showCommand() *cli.Command {
 	return &cli.Command{
 		Name: "show", Usage: "print the state, a state file or a saved plan", ArgsUsage: "[FILE]",
-		Flags:  flags([]cli.Flag{switchFlag("json", "print JSON, sensitive values included")}, variableFlags(), outputFlags()),
+		Flags: flags([]cli.Flag{
+			switchFlag("json", "print JSON, sensitive values included"),
+			switchFlag("state", "print the state, as with no FILE"),
+			textFlag("plan", "print the plan saved as `FILE`"),
+			switchFlag("config", "print the configuration; needs -json"),
+			showSensitiveFlag(),
+		}, variableFlags(), outputFlags()),
 		Action: a.action(0, 1, runShow),
 	}
 }
@@ -23,9 +31,17 @@ func (a *app) showCommand() *cli.Command {
 func runShow(ctx context.Context, c *call) (diags hcl.Diagnostics) {
 	var saved *plan.Saved
 	var stored *state.State
-	if c.NArg() == 0 {
+	chosen := slices.DeleteFunc([]bool{c.NArg() > 0, c.Bool("state"), c.IsSet("plan"), c.Bool("config")}, func(given bool) bool { return !given })
+	switch {
+	case len(chosen) > 1:
+		return conflict("Give only one of a file, -state, -plan and -config.")
+	case c.Bool("config"):
+		return c.showConfig(ctx)
+	case c.IsSet("plan"):
+		saved, diags = c.readSavedPlan(c.String("plan"))
+	case c.NArg() == 0:
 		stored, diags = c.readState(ctx)
-	} else {
+	default:
 		saved, stored, diags = c.project.ReadPlanOrState(c.Args().First())
 	}
 	switch {
@@ -36,6 +52,17 @@ func runShow(ctx context.Context, c *call) (diags hcl.Diagnostics) {
 	default:
 		return c.showState(ctx, stored)
 	}
+}
+
+func (c *call) showConfig(ctx context.Context) hcl.Diagnostics {
+	if !c.Bool("json") {
+		return conflict("-config needs -json.")
+	}
+	tree, types, blocks, diags := c.project.ConfigSchemas(ctx)
+	if diags.HasErrors() {
+		return diags
+	}
+	return c.document(jsondoc.Configuration(tree, types, blocks))
 }
 
 func (c *call) showPlan(saved *plan.Saved) hcl.Diagnostics {
@@ -76,8 +103,16 @@ func (c *call) readState(ctx context.Context) (*state.State, hcl.Diagnostics) {
 	if diags.HasErrors() || len(diags) == 0 {
 		return stored, diags
 	}
-	aside := view.New(view.Options{Out: c.Stderr, Err: c.Stderr})
+	c.aside(diags)
+	return stored, nil
+}
+
+// aside prints diagnostics, warnings too, on standard error.
+func (c *call) aside(diags hcl.Diagnostics) {
+	options := c.viewOptions(nil)
+	options.Out = c.Stderr
+	c.view.Flush()
+	aside := view.New(options)
 	aside.Diagnostics(diags)
 	aside.Close()
-	return stored, nil
 }

@@ -15,7 +15,7 @@ import (
 func (a *app) stateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "state", Usage: "read or change the state", Action: a.needSubcommand,
-		Commands: []*cli.Command{
+		Commands: append([]*cli.Command{
 			{
 				Name: "list", Usage: "print the address of each instance, or of those within the given ones", ArgsUsage: "[ADDRESS...]",
 				Flags:  flags([]cli.Flag{textFlag("id", "list only the instances whose id is `ID`"), statePathFlag()}, variableFlags(), outputFlags()),
@@ -27,7 +27,7 @@ func (a *app) stateCommand() *cli.Command {
 				Flags:  flags([]cli.Flag{switchFlag("discard", "set the journal aside instead")}, variableFlags(), lockFlags(), stateFileFlags(), outputFlags()),
 				Action: a.action(0, 0, runStateRecover),
 			},
-		},
+		}, a.stateEditCommands()...),
 	}
 }
 

@@ -21,7 +21,7 @@ func (a *app) untaintCommand() *cli.Command {
 func (a *app) taintSetter(name, usage string, tainted bool, done string) *cli.Command {
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: "ADDRESS",
-		Flags: flags([]cli.Flag{switchFlag("allow-missing", "succeed even if the state has no such instance")}, variableFlags(), lockFlags(), stateFileFlags(), outputFlags()),
+		Flags: flags([]cli.Flag{switchFlag("allow-missing", "succeed even if the state has no such instance"), remoteVersionFlag()}, variableFlags(), lockFlags(), stateFileFlags(), outputFlags()),
 		Action: a.action(1, 1, func(ctx context.Context, c *call) hcl.Diagnostics {
 			instance, err := address.ParseInstance(c.Args().First())
 			if err != nil {

@@ -10,7 +10,7 @@ import (
 func (a *app) validateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "validate", Usage: "look for mistakes in the configuration, without any state or cloud",
-		Flags:  flags([]cli.Flag{switchFlag("json", "print the result as JSON")}, variableFlags(), outputFlags()),
+		Flags:  flags([]cli.Flag{switchFlag("json", "print the result as JSON"), switchFlag("no-tests", "leave the test files unchecked")}, variableFlags(), outputFlags()),
 		Action: a.action(0, 0, runValidate),
 	}
 }

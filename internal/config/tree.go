@@ -225,3 +225,8 @@ func (t *Tree) checkArguments() (diags hcl.Diagnostics) {
 	}
 	return diags
 }
+
+// IsRemote reports whether any call on the way to t has a source that is not a relative path.
+func (t *Tree) IsRemote() bool {
+	return t.Parent != nil && (!strings.HasPrefix(t.Source, ".") || t.Parent.IsRemote())
+}

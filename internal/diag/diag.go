@@ -147,3 +147,15 @@ func IsOfCheck(d *hcl.Diagnostic) bool {
 	_, found := hcl.DiagnosticExtra[ofCheck](d)
 	return found
 }
+
+// Deprecation is the Extra of a warning about a module's deprecated variable or output.
+type Deprecation struct {
+	Remote bool // the module is not reached from the root by relative paths alone
+}
+
+// Deprecated returns such a warning.
+func Deprecated(at hcl.Range, remote bool, summary, detail string, args ...any) hcl.Diagnostics {
+	warning := Warning(at, summary, detail, args...)
+	warning[0].Extra = Deprecation{remote}
+	return warning
+}

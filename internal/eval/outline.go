@@ -3,14 +3,15 @@ package eval
 import (
 	"slices"
 	"strings"
+
+	"github.com/loam/loam/address"
 )
 
 // Vertex is a declaration as a drawing of the graph shows it.
 type Vertex struct {
-	Name     string
-	Kind     VertexKind
-	Resource *Resource // if it is one
-	Uses     []string  // names, sorted
+	Name string
+	Kind VertexKind
+	Uses []string // names, sorted
 }
 
 // VertexKind is what sort of declaration a vertex is.
@@ -56,7 +57,7 @@ func (g *Graph) Outline(selection *Selection) []Vertex {
 func vertexOf(n *Node) (_ Vertex, drawn bool) {
 	switch decl := n.decl.(type) {
 	case *Resource:
-		return Vertex{Name: n.String(), Kind: ResourceVertex, Resource: decl}, true
+		return Vertex{Name: n.String(), Kind: ResourceVertex}, true
 	case *Provider:
 		return Vertex{Name: decl.Addr.String(), Kind: ProviderVertex}, true
 	case *variable, *validation:
@@ -69,4 +70,32 @@ func vertexOf(n *Node) (_ Vertex, drawn bool) {
 	default:
 		return Vertex{}, false
 	}
+}
+
+// Touched is a resource that a plan changes, which need no longer be declared.
+type Touched struct {
+	Resource address.ConfigResource
+	Provider address.ProviderConfig
+}
+
+// OutlineOf returns the outline of these resources and of all that they use.
+func (g *Graph) OutlineOf(resources []Touched) []Vertex {
+	selection, undeclared := g.SelectNone(), map[string]*Vertex{}
+	for _, touched := range resources {
+		if declared := g.Resource(touched.Resource); declared != nil {
+			selection.Add(declared.Node)
+			continue
+		}
+		vertex := &Vertex{Name: touched.Resource.String(), Kind: ResourceVertex}
+		if p := g.Provider(touched.Provider); p != nil {
+			selection.Add(p.Node)
+			vertex.Uses = []string{p.Addr.String()}
+		}
+		undeclared[vertex.Name] = vertex
+	}
+	outline := g.Outline(selection)
+	for _, vertex := range inOrder(undeclared) {
+		outline = append(outline, *vertex)
+	}
+	return outline
 }

@@ -149,7 +149,7 @@ func (s site) moduleReference(t hcl.Traversal) *Node {
 
 func (s site) warnIfDeprecated(call *call, name string, at hcl.Range) {
 	if output := call.child.config.Outputs[name]; output != nil && output.Deprecated != "" {
-		s.add(diag.Warning(at, "Deprecated output used", "The output %q of module.%s is deprecated: %s", name, call.config.Name, output.Deprecated))
+		s.add(diag.Deprecated(at, call.child.config.IsRemote(), "Deprecated output used", "The output %q of module.%s is deprecated: %s", name, call.config.Name, output.Deprecated))
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 
 func (b *builder) declareValues(m *module) {
 	for _, v := range inOrder(m.config.Variables) {
-		m.variables[v.Name] = b.node(m, "var."+v.Name, v.Range, &variable{config: v})
+		m.variables[v.Name] = b.node(m, "var."+v.Name, v.Range, &variable{config: v, remote: m.config.IsRemote()})
 		if len(v.Validations) > 0 {
 			m.validations[v.Name] = b.node(m, "var."+v.Name, v.Range, &validation{config: v})
 		}
@@ -29,6 +29,7 @@ func (b *builder) declareValues(m *module) {
 }
 
 type variable struct {
+	remote   bool // see [config.Tree.IsRemote]
 	config   *config.Variable
 	argument argument // unset in the root, and where the call does not set the variable
 }
@@ -61,7 +62,7 @@ func (v *variable) accept(w *Walk, given cty.Value) (cty.Value, hcl.Diagnostics)
 	}
 	value, diags := v.config.Accept(given, at)
 	if v.config.Deprecated != "" && !given.IsNull() {
-		diags = append(diags, diag.Warning(at, "Deprecated variable set", "The module's variable %q is deprecated: %s", v.config.Name, v.config.Deprecated)...)
+		diags = append(diags, diag.Deprecated(at, v.remote, "Deprecated variable set", "The module's variable %q is deprecated: %s", v.config.Name, v.config.Deprecated)...)
 	}
 	return value, diags
 }

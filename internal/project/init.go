@@ -53,7 +53,7 @@ func (p *Project) Init(ctx context.Context, options InitOptions) (configured boo
 		return true, diags
 	}
 	options.Step("provider plugins")
-	return true, append(diags, p.installer.Providers(ctx, requirements(tree, stored), options.ProviderOptions)...)
+	return true, append(diags, p.installer.Providers(ctx, p.running.leaveOut(requirements(tree, stored)), options.ProviderOptions)...)
 }
 
 func (p *Project) initModules(ctx context.Context, options InitOptions) (*config.Tree, hcl.Diagnostics) {

@@ -67,6 +67,7 @@ type Project struct {
 	Options
 	installer *install.Installer
 	workspace string
+	running   runningProviders
 	sources   sync.Map // a configuration file's name, to its text
 
 	loaded    *loadedConfig
@@ -86,7 +87,9 @@ func Open(options Options) (*Project, hcl.Diagnostics) {
 	var diags, more hcl.Diagnostics
 	p.installer, diags = install.New(install.Options{Dir: p.Dir, DataDir: p.Env.Get("TF_DATA_DIR"), Home: p.Home, CacheDir: p.CacheDir, Env: p.Env, Report: p.Installs})
 	p.workspace, more = p.selectedWorkspace()
-	return p, append(diags, more...)
+	var err error
+	p.running, err = parseRunningProviders(p.Env.Get("TF_REATTACH_PROVIDERS"))
+	return p, slices.Concat(diags, more, diag.FromError("Invalid TF_REATTACH_PROVIDERS", err))
 }
 
 // Close ends the providers, and releases the state.

@@ -38,7 +38,7 @@ func requirements(tree *config.Tree, stored *state.State) install.Requirements {
 
 // openProviders makes the project's pool, and returns the hash of each package in it. It starts no process.
 func (p *Project) openProviders(ctx context.Context, needs install.Requirements) (map[address.Provider]string, hcl.Diagnostics) {
-	packages, diags := p.installer.Locate(needs)
+	packages, diags := p.installer.Locate(p.running.leaveOut(needs))
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -49,6 +49,9 @@ func (p *Project) openProviders(ctx context.Context, needs install.Requirements)
 	for addr, installed := range packages {
 		sources[addr] = &plugin.Source{Provider: addr, Executable: installed.Executable, Dir: p.Dir, Env: p.Env, SchemaFile: p.schemaFile(installed), Log: p.ProviderLog}
 		hashes[addr] = installed.Hash
+	}
+	for addr, running := range p.running {
+		sources[addr] = &plugin.Source{Provider: addr, Reattach: running}
 	}
 	p.pool = provider.NewPool(sources)
 	return hashes, diags

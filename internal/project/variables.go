@@ -172,7 +172,7 @@ func (p *Project) rootVariables(ctx context.Context, root *config.Tree) (map[str
 			continue
 		}
 		if values[name], places[name] = given, at; v.Deprecated != "" {
-			diags = append(diags, diag.Warning(v.Range, "Deprecated variable set", "The variable %q is deprecated: %s", name, v.Deprecated)...)
+			diags = append(diags, diag.Deprecated(v.Range, false, "Deprecated variable set", "The variable %q is deprecated: %s", name, v.Deprecated)...)
 		}
 	}
 	return values, places, diags

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,7 +15,9 @@ import (
 
 // Diagnostics writes errors to Err and warnings to Out, or both to a JSON stream.
 func (v *View) Diagnostics(diags hcl.Diagnostics) {
-	diags = diag.Sorted(diags)
+	if diags = diag.Sorted(diags); v.options.Drop != nil {
+		diags = slices.DeleteFunc(diags, v.options.Drop)
+	}
 	if v.options.JSON {
 		for _, d := range diags {
 			r := v.sources.report(d)

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/loam/loam/internal/release"
@@ -32,6 +33,8 @@ type Options struct {
 	ShowSensitive    bool
 	InAutomation     bool // no command is suggested
 
+	// Drop, if set, picks the diagnostics that are not shown.
+	Drop func(*hcl.Diagnostic) bool
 	// Source returns the text of a file, for snippets, or nil.
 	Source func(filename string) []byte
 	// OnWriteError, if set, is called once when Out fails.
