@@ -36,6 +36,9 @@ func runStateList(ctx context.Context, c *call) hcl.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
+	if stored.Lineage == "" && len(stored.Objects) == 0 {
+		return diag.Error(diag.Nowhere, "No state file was found!", "Nothing has been applied or imported in this workspace.")
+	}
 	slots := stored.Slots()
 	var listed []state.Slot
 	if c.NArg() == 0 {

@@ -111,7 +111,7 @@ func (p *Printer) members(c pair, nested *schema.Nested, at place) {
 	isMap := nested != nil || latest.Kind == datum.Map && !latest.Untyped
 	style := listing{noun: "attribute", aligned: true, landmarks: true, terminator: "\n"}
 	if isMap {
-		style = listing{noun: "element", aligned: nested == nil, toNull: true, terminator: "\n"}
+		style = listing{noun: "element", aligned: nested == nil, toNull: nested == nil && c.after != nil, terminator: "\n"}
 	}
 	if nested != nil {
 		style.terminator, nested = ",\n", single(nested)
