@@ -14,7 +14,7 @@ var (
 	// A flag starts an indented line, and more may follow it after commas: "-state, -state-out, and -backup are ...".
 	flagLine   = regexp.MustCompile(`(?m)^ {1,4}(-[a-z][a-z-]*(?:, (?:and )?-[a-z][a-z-]*)*)`)
 	flagName   = regexp.MustCompile(`-[a-z][a-z-]*`)
-	heading    = regexp.MustCompile(`(?i)^\S.*commands:$`)
+	heading    = regexp.MustCompile(`(?i)^(\S.*)?commands:$`)
 	subcommand = regexp.MustCompile(`^ {2,4}([a-z][a-z-]+)(?: {2,}|$)`)
 	code       = regexp.MustCompile("`([^`]+)`")
 )
