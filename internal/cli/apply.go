@@ -54,6 +54,7 @@ func (c *call) applySaved(ctx context.Context, path string) hcl.Diagnostics {
 		diags = append(diags, diag.Warning(diag.Nowhere, "Planning flags have no effect", "A saved plan is applied as it was made, whatever -target, -exclude and -replace now say.")...)
 	}
 	c.view.Diagnostics(diags)
+	c.view.Recap(proposal.Plan)
 	return c.apply(ctx, proposal)
 }
 

@@ -3,6 +3,8 @@ package console
 
 import (
 	"context"
+	"slices"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -29,35 +31,65 @@ type Session struct{ walk *eval.Walk }
 // The session is usable even with errors; what they concern is then unknown.
 func Open(ctx context.Context, graph *eval.Graph, options eval.Options, stored *state.State, changes []*plan.Change) (*Session, hcl.Diagnostics) {
 	options.Functions.Console, options.Functions.Impure = true, true
-	walk := eval.NewWalk(graph, graph.Select(nil, nil), eval.Planning, options)
-	walk.Lenient = true
-	known := values{stored, map[address.Instance]plan.Side{}}
+	known := &values{stored: stored, planned: map[address.Instance]plan.Side{}}
 	for _, change := range changes {
 		if change.Deposed == "" && !change.After.Value.IsNull() {
 			known.planned[change.Instance] = change.After
 		}
 	}
-	return &Session{walk}, walk.Run(ctx, known)
+	run := func() (*eval.Walk, hcl.Diagnostics) {
+		walk := eval.NewWalk(graph, graph.Select(nil, nil), eval.Planning, options)
+		walk.Lenient = true
+		return walk, walk.Run(ctx, known)
+	}
+	walk, diags := run()
+	if known.hideCopies = known.sawCopy.Load(); known.hideCopies {
+		// The marks can cause errors that no plan would have, so only the first walk's count.
+		walk, _ = run()
+	}
+	return &Session{walk}, diags
 }
 
+// values gives resources their values.
 type values struct {
 	stored  *state.State
 	planned map[address.Instance]plan.Side
+	// The output of terraform_data is an unmarked copy of its input. All that a session
+	// evaluates is printed, so it is marked here wherever the input is.
+	sawCopy    atomic.Bool
+	hideCopies bool
 }
 
-func (v values) Resource(set *eval.Instances) bool {
+func (v *values) Resource(set *eval.Instances) bool {
 	for i := range set.All {
 		instance := &set.All[i]
-		if side, found := v.planned[instance.Addr()]; found {
-			instance.Publish(side.Value, side.Sensitive)
-		} else if object := v.stored.Objects[state.Current(instance.Addr())]; object != nil {
+		side, planned := v.planned[instance.Addr()]
+		object := v.stored.Objects[state.Current(instance.Addr())]
+		switch {
+		case planned:
+			instance.Publish(side.Value, v.withCopies(set, side.Sensitive))
+		case object != nil:
+			object = object.Clone()
+			object.Sensitive = v.withCopies(set, object.Sensitive)
 			planner.PublishStored(instance, object)
 		}
 	}
 	return true
 }
 
-func (values) Output(*config.Output, cty.Value) {}
+func (v *values) withCopies(set *eval.Instances, sensitive []cty.Path) []cty.Path {
+	all := slices.Clip(sensitive)
+	for _, path := range sensitive {
+		if set.Provider.Addr.Provider == address.Builtin && path.HasPrefix(cty.GetAttrPath("input")) {
+			if v.sawCopy.Store(true); v.hideCopies {
+				all = append(all, slices.Concat(cty.GetAttrPath("output"), path[1:]))
+			}
+		}
+	}
+	return all
+}
+
+func (*values) Output(*config.Output, cty.Value) {}
 
 // Evaluate returns the marked value of an expression. See [funcs.TypeOf] for one that is a type.
 func (s *Session) Evaluate(text string) (cty.Value, hcl.Diagnostics) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/install/constraint"
 	"github.com/loam/loam/internal/state"
 )
 
@@ -39,11 +40,7 @@ func (v *View) providerBranches(module *config.Tree, indent string) {
 		return indent + stem
 	}
 	for _, provider := range slices.SortedFunc(maps.Keys(needs), address.Provider.Compare) {
-		constraints := make([]string, len(needs[provider]))
-		for i, constraint := range needs[provider] {
-			constraints[i] = " " + strings.TrimSpace(constraint.String())
-		}
-		branch("provider[" + provider.String() + "]" + strings.Join(constraints, ","))
+		branch(strings.TrimSpace("provider[" + provider.String() + "] " + constraint.New(needs[provider]).String()))
 	}
 	for _, name := range slices.Sorted(maps.Keys(module.Children)) {
 		v.providerBranches(module.Children[name], branch("module."+name))

@@ -105,10 +105,26 @@ func (s *scope) touchesSecret(expr hcl.Expression) (secret bool) {
 func (s *scope) follow(traversal hcl.Traversal) (cty.Value, hcl.Traversal) {
 	for ; len(traversal) > 0; traversal = traversal[:len(traversal)-1] {
 		if value, diags := traversal.TraverseAbs(s.EvalContext); !diags.HasErrors() {
+			if s.copiesSecret(traversal) {
+				value = value.Mark(marks.Sensitive)
+			}
 			return value, traversal
 		}
 	}
 	return cty.NilVal, nil
+}
+
+// copiesSecret reports whether a reference leads into the output of a terraform_data whose input is sensitive.
+func (s *scope) copiesSecret(traversal hcl.Traversal) bool {
+	for i, step := range traversal {
+		if attribute, ok := step.(hcl.TraverseAttr); ok && attribute.Name == "output" {
+			input, diags := append(traversal[:i:i], hcl.TraverseAttr{Name: "input"}).TraverseAbs(s.EvalContext)
+			if !diags.HasErrors() && input.ContainsMarked() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 type usedValue struct {

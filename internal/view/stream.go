@@ -127,17 +127,22 @@ func (v *View) emitOutputs(outputs map[string]jsondoc.Output) {
 	v.emit(message{Type: "outputs", Text: fmt.Sprintf("Outputs: %d", len(outputs)), Outputs: outputs})
 }
 
+// Recap tells a JSON stream of each change in a plan. It writes no text: whoever applies a saved plan has read it.
+func (v *View) Recap(p *plan.Plan) {
+	for _, c := range p.Changes {
+		if v.options.JSON && isShown(c) {
+			change := streamedChangeOf(c)
+			v.emit(message{Type: "planned_change", Text: fmt.Sprintf("%s: Plan to %s", c.Instance, change.Action), Change: change})
+		}
+	}
+}
+
 func (v *View) emitPlan(p *plan.Plan) {
 	for _, c := range p.Drift {
 		change := streamedChangeOf(c)
 		v.emit(message{Type: "resource_drift", Text: fmt.Sprintf("%s: Drift detected (%s)", c.Instance, change.Action), Change: change})
 	}
-	for _, c := range p.Changes {
-		if isShown(c) {
-			change := streamedChangeOf(c)
-			v.emit(message{Type: "planned_change", Text: fmt.Sprintf("%s: Plan to %s", c.Instance, change.Action), Change: change})
-		}
-	}
+	v.Recap(p)
 	counts := p.Counts()
 	v.emitSummary("plan", "Plan: "+planSummary(counts), counts)
 	outputs := map[string]jsondoc.Output{}

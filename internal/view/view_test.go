@@ -33,6 +33,7 @@ func failure(t *testing.T, expression string, options view.Options) string {
 	ctx.Variables["var"] = cty.ObjectVal(map[string]cty.Value{
 		"open": cty.TupleVal([]cty.Value{cty.StringVal("plain")}), "text": secret.Mark(marks.Sensitive),
 		"list": cty.ListVal([]cty.Value{secret, secret}).Mark(marks.Sensitive),
+		"copy": cty.ObjectVal(map[string]cty.Value{"input": secret.Mark(marks.Sensitive), "output": secret}),
 		"keys": cty.ObjectVal(map[string]cty.Value{"hunter": cty.EmptyTupleVal}).Mark(marks.Ephemeral),
 	})
 	if _, diags = file.Body.(*hclsyntax.Body).Blocks[0].Body.Attributes["a"].Expr.Value(ctx); !diags.HasErrors() {
@@ -60,16 +61,17 @@ Unsuitable value for left operand: a number is required.
 
 func TestDiagnosticsKeepSecrets(t *testing.T) {
 	for name, expression := range map[string]string{
-		"a marked operand":          `var.text + 1`,
-		"the symbol of a loop":      `[for s in var.list : s + 1]`,
-		"the key of a loop":         `[for k, v in var.keys : k + 1]`,
-		"a loop over a symbol":      `[for s in var.list : [for c in [s] : c + 1]]`,
-		"a symbol that shadows":     `[for var in var.list : var + 1]`,
-		"a symbol in a function":    `[for s in var.list : cidrhost(s, 1)]`,
-		"a duplicate key":           `{for s in var.list : s => 1}`,
-		"a duplicate marked key":    `{for n in [1, 2] : var.text => n}`,
-		"the keys of a conditional": `true ? var.keys : {other = 1}`,
-		"an index":                  `{a = 1}[var.text]`,
+		"a marked operand":           `var.text + 1`,
+		"the symbol of a loop":       `[for s in var.list : s + 1]`,
+		"the key of a loop":          `[for k, v in var.keys : k + 1]`,
+		"a loop over a symbol":       `[for s in var.list : [for c in [s] : c + 1]]`,
+		"a symbol that shadows":      `[for var in var.list : var + 1]`,
+		"a symbol in a function":     `[for s in var.list : cidrhost(s, 1)]`,
+		"a duplicate key":            `{for s in var.list : s => 1}`,
+		"a duplicate marked key":     `{for n in [1, 2] : var.text => n}`,
+		"the keys of a conditional":  `true ? var.keys : {other = 1}`,
+		"the copy of a secret input": `var.copy.output + 1`,
+		"an index":                   `{a = 1}[var.text]`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if text := failure(t, expression, view.Options{}) + failure(t, expression, view.Options{JSON: true}); strings.Contains(text, "hunter") {

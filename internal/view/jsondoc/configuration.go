@@ -10,9 +10,9 @@ import (
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/install/constraint"
 	"github.com/loam/loam/internal/plan"
 	"github.com/loam/loam/internal/schema"
-	"github.com/loam/loam/internal/valuejson"
 )
 
 type configuration struct {
@@ -59,8 +59,8 @@ type variableConfig struct {
 }
 
 type metaArguments struct {
-	Count     *expression `json:"count_expression,omitzero"`
-	ForEach   *expression `json:"for_each_expression,omitzero"`
+	Count     *expression `json:"count_expression,omitempty"`
+	ForEach   *expression `json:"for_each_expression,omitempty"`
 	DependsOn []string    `json:"depends_on,omitempty"`
 }
 
@@ -127,7 +127,7 @@ func (c *configuration) module(tree *config.Tree) moduleConfig {
 func variableConfigOf(variable *config.Variable) variableConfig {
 	v := variableConfig{Description: variable.Description, Required: variable.Required(), Sensitive: variable.Sensitive, Ephemeral: variable.Ephemeral, Deprecated: variable.Deprecated}
 	if variable.Type != cty.NilType && variable.Type != cty.DynamicPseudoType {
-		v.Type = valuejson.AppendType(nil, variable.Type)
+		v.Type, _ = variable.Type.MarshalJSON() // it fails only for types that no configuration can spell
 	}
 	if !variable.Required() {
 		v.Default = Value(variable.Default)
@@ -178,11 +178,7 @@ func (c *configuration) declareProvider(tree *config.Tree, name config.ProviderN
 	source := tree.ProviderSource(name.Local)
 	entry := providerConfig{Name: name.Local, FullName: source.String(), Alias: name.Alias, Module: string(tree.Path)}
 	if required := tree.Requirements[name.Local]; required != nil {
-		var parts []string
-		for _, constraint := range required.Constraints {
-			parts = append(parts, strings.TrimSpace(constraint.String()))
-		}
-		entry.Constraint = strings.Join(parts, ", ")
+		entry.Constraint = constraint.New(required.Constraints).String()
 	}
 	if block := tree.Providers[name]; block != nil {
 		entry.Expressions = bodyExpressions(block.Body, c.providerBlocks[source])
@@ -199,12 +195,13 @@ func (c *configuration) boundProvider(tree *config.Tree, ref config.ProviderRef)
 			return c.declareProvider(holder, binding.Block.ProviderName)
 		}
 	}
-	// An implied configuration belongs to the outermost module that mentions its provider.
+	// An implied configuration is listed under the outermost module of an unbroken line of those that mention its provider.
 	outermost := tree
 	for holder := tree.Parent; holder != nil; holder = holder.Parent {
-		if _, needed := holder.ProviderNeeds()[binding.Addr.Provider]; needed && holder.ProviderSource(ref.Local) == binding.Addr.Provider {
-			outermost = holder
+		if _, needed := holder.ProviderNeeds()[binding.Addr.Provider]; !needed || holder.ProviderSource(ref.Local) != binding.Addr.Provider {
+			break
 		}
+		outermost = holder
 	}
 	return c.declareProvider(outermost, config.ProviderName{Local: ref.Local})
 }

@@ -41,9 +41,14 @@ func subjectLength(traversal hcl.Traversal) int {
 		return 1
 	case "data", "ephemeral":
 		return 3
-	default:
-		return 2
+	case "module":
+		if len(traversal) > 2 {
+			if _, keyed := traversal[2].(hcl.TraverseIndex); keyed {
+				return 3
+			}
+		}
 	}
+	return 2
 }
 
 // Spell returns a reference as it would be written.

@@ -2,6 +2,7 @@ package jsondoc
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/loam/loam/internal/plan"
 	"github.com/loam/loam/internal/release"
 	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
 	"github.com/loam/loam/internal/view/datum"
 )
 
@@ -104,7 +106,7 @@ func Plan(p *plan.Plan, root *config.Tree, providerBlocks map[address.Provider]*
 	if document.Changes, err = changesOf(p.Changes, p.Schemas); err != nil {
 		return nil, err
 	}
-	if document.Prior, err = stateOf(p.Prior, p.Schemas); err != nil {
+	if document.Prior, err = stateOf(withKnownOutputs(p), p.Schemas); err != nil {
 		return nil, err
 	}
 	if document.Prior.Values == nil {
@@ -123,6 +125,22 @@ func Plan(p *plan.Plan, root *config.Tree, providerBlocks map[address.Provider]*
 		document.Configuration = configurationOf(root, p.Schemas, providerBlocks)
 	}
 	return Marshal(document)
+}
+
+// withKnownOutputs returns the prior state as the peers give it: with the new value of each output that is known already.
+func withKnownOutputs(p *plan.Plan) *state.State {
+	if p.Prior == nil {
+		return nil
+	}
+	prior := *p.Prior
+	prior.Outputs = map[string]state.Output{}
+	maps.Copy(prior.Outputs, p.Prior.Outputs)
+	for _, output := range p.Outputs {
+		if after := output.After; after.Value != cty.NilVal && !after.Value.IsNull() && after.Value.IsWhollyKnown() {
+			prior.Outputs[output.Name] = state.Output{Value: after.Value, Sensitive: len(after.Sensitive) > 0}
+		}
+	}
+	return &prior
 }
 
 func variablesOf(p *plan.Plan, root *config.Tree) map[string]variable {

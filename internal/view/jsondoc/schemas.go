@@ -68,8 +68,8 @@ type identityAttribute struct {
 }
 
 type signature struct {
-	Description string      `json:"description,omitzero"`
-	Summary     string      `json:"summary,omitzero"`
+	Description string      `json:"description"`
+	Summary     string      `json:"summary"`
 	Deprecation string      `json:"deprecation_message,omitzero"`
 	Returns     raw         `json:"return_type"`
 	Parameters  []parameter `json:"parameters,omitempty"`
@@ -78,7 +78,7 @@ type signature struct {
 
 type parameter struct {
 	Name        string `json:"name"`
-	Description string `json:"description,omitzero"`
+	Description string `json:"description"`
 	Nullable    bool   `json:"is_nullable,omitzero"`
 	Type        raw    `json:"type"`
 }

@@ -94,7 +94,7 @@ func nameOf(instance address.Instance, provider address.ProviderInstance) naming
 type resource struct {
 	Naming          naming   `json:",embed"`
 	SchemaVersion   int64    `json:"schema_version"`
-	Values          raw      `json:"values"`
+	Values          raw      `json:"values,omitempty"`
 	Sensitive       raw      `json:"sensitive_values"`
 	DependsOn       []string `json:"depends_on,omitempty"`
 	Tainted         bool     `json:"tainted,omitzero"`
