@@ -174,6 +174,11 @@ func (p *planner) finish() {
 	for _, change := range p.plan.Changes {
 		p.addSchema(change.Provider.Provider, change.Resource)
 	}
+	for _, node := range p.graph.Nodes { // the JSON of the configuration needs those of blocks with no instance too
+		if declared := node.Resource(); declared != nil {
+			p.addSchema(declared.Provider.Addr.Provider, declared.Addr.Resource)
+		}
+	}
 	for _, change := range p.plan.Drift {
 		p.addSchema(change.Provider.Provider, change.Resource)
 	}
