@@ -137,7 +137,7 @@ func (t *attempt) checkAnswer(answer provider.ChangeAnswer, diags hcl.Diagnostic
 	return value, append(diags, planner.ProviderFault("Provider produced an inconsistent result", "What the provider made of "+t.Slot.String()+" is not what it planned:", faults)...)
 }
 
-// store records and publishes the object. One that is not complete is tainted if it is new, and otherwise keeps its old dependencies.
+// store records and publishes the object. One that is not complete is tainted if it is new, and may otherwise use what it did before as well as what it should now.
 func (t *attempt) store(object provider.Object, complete bool) (*state.Object, bool) {
 	var base *state.Object
 	if t.Action == plan.Update {
@@ -154,8 +154,11 @@ func (t *attempt) store(object provider.Object, complete bool) (*state.Object, b
 		return nil, t.instance.Report(diag.FromError("Cannot store the object", err))
 	}
 	stored.Provider, stored.CreateBeforeDestroy, stored.Tainted = t.Provider, t.resource.CreateBeforeDestroy, base == nil && !complete
-	if base == nil || complete {
+	switch {
+	case base == nil || complete:
 		stored.Dependencies = t.resource.Dependencies
+	case !object.Value.RawEquals(t.prior.Value):
+		stored.Dependencies = base.Dependencies.With(t.resource.Dependencies)
 	}
 	now := []state.Entry{{Slot: t.Slot, Object: stored}}
 	if t.Action == plan.CreateThenDelete {

@@ -133,6 +133,11 @@ func (d Dependencies) All() iter.Seq[string] {
 	return strings.FieldsFuncSeq(d.lines, func(r rune) bool { return r == '\n' })
 }
 
+// With returns the union of the two sets.
+func (d Dependencies) With(other Dependencies) Dependencies {
+	return NewDependencies(slices.AppendSeq(slices.Collect(d.All()), other.All()))
+}
+
 // Output is a root module's output.
 type Output struct {
 	Value     cty.Value // unmarked and not null

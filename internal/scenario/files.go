@@ -1,0 +1,87 @@
+package scenario
+
+import (
+	"fmt"
+	"strings"
+)
+
+// files writes the world as a configuration.
+func (w *world) files() map[string]string {
+	var root strings.Builder
+	files := map[string]string{}
+	for band := range bands {
+		var text strings.Builder
+		inputs := map[*resource]bool{}
+		for _, r := range w.resources {
+			if r.band == band {
+				r.write(&text, inputs)
+			}
+		}
+		if band%2 == 0 {
+			root.WriteString(text.String())
+			continue
+		}
+		fmt.Fprintf(&root, "module \"m%d\" {\n  source = \"./m%[1]d\"\n  copy = %s\n", band, index(w.moduleCount[band]))
+		writeCount(&root, w.moduleCount[band])
+		text.WriteString("variable \"copy\" {}\n")
+		for _, r := range w.resources {
+			if inputs[r] {
+				fmt.Fprintf(&root, "  %s = %s\n", r.name, r.idsInRoot())
+				fmt.Fprintf(&text, "variable %q {}\n", r.name)
+			}
+			if r.band == band {
+				fmt.Fprintf(&text, "output %q { value = lab_object.%[1]s[*].id }\n", r.name)
+			}
+		}
+		root.WriteString("}\n")
+		files[fmt.Sprintf("m%d/main.tf", band)] = text.String()
+	}
+	files["main.tf"] = root.String()
+	return files
+}
+
+func index(count int) string {
+	if count == none {
+		return "0"
+	}
+	return "count.index"
+}
+
+func writeCount(to *strings.Builder, count int) {
+	if count != none {
+		fmt.Fprintf(to, "  count = %d\n", count)
+	}
+}
+
+func (r *resource) idsInRoot() string {
+	if r.band%2 == 1 {
+		return fmt.Sprintf("flatten(module.m%d[*].%s)", r.band, r.name)
+	}
+	return "lab_object." + r.name + "[*].id"
+}
+
+// write adds to inputs each resource that its module must be given.
+func (r *resource) write(to *strings.Builder, inputs map[*resource]bool) {
+	ids := map[linkKind]string{}
+	for _, l := range r.links {
+		switch {
+		case l.kind == waiting:
+			ids[l.kind] += "lab_object." + l.to.name + ", "
+		case r.band%2 == 0:
+			ids[l.kind] += l.to.idsInRoot() + ", "
+		case l.to.band == r.band:
+			ids[l.kind] += "lab_object." + l.to.name + "[*].id, "
+		default:
+			ids[l.kind], inputs[l.to] = ids[l.kind]+"var."+l.to.name+", ", true
+		}
+	}
+	moduleCopy := "0"
+	if r.band%2 == 1 {
+		moduleCopy = "var.copy"
+	}
+	fmt.Fprintf(to, "resource \"lab_object\" %q {\n  name = \"%[1]s_${%s}_${%s}\"\n", r.name, moduleCopy, index(r.count))
+	writeCount(to, r.count)
+	fmt.Fprintf(to, "  zone = join(\" \", flatten([%s%d]))\n  value = join(\" \", flatten([%s%d]))\n", ids[rigid], r.zone, ids[quoting], r.value)
+	fmt.Fprintf(to, "  needs = flatten([%s%s])\n  depends_on = [%s]\n", ids[rigid], ids[flexible], ids[waiting])
+	fmt.Fprintf(to, "  lifecycle { create_before_destroy = %t }\n}\n", r.shared || r.createBeforeDestroy)
+}
