@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -44,7 +45,11 @@ func runConsole(ctx context.Context, c *call) hcl.Diagnostics {
 	if file, ok := c.Stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return c.converse(session, false, func(string) (string, error) { return c.readLine(ctx) })
 	}
-	editor, err := readline.NewEx(&readline.Config{Stdout: c.Stdout, Stderr: c.Stderr, HistorySearchFold: true, InterruptPrompt: "^C", EOFPrompt: "exit"})
+	editor, err := readline.NewEx(&readline.Config{
+		Stdout: c.Stdout, Stderr: c.Stderr, HistorySearchFold: true, InterruptPrompt: "^C", EOFPrompt: "exit",
+		// A container's terminal may say that it has no width, on which the editor would hang.
+		FuncGetWidth: func() int { return cmp.Or(max(readline.GetScreenWidth(), 0), helpWidth) },
+	})
 	if err != nil {
 		return diag.FromError("Cannot start the console", err)
 	}
@@ -89,6 +94,7 @@ func readExpression(readLine func(prompt string) (string, error)) (text string, 
 }
 
 func (c *call) answer(session *console.Session, text string) hcl.Diagnostics {
+	c.project.Quote(console.InputName, []byte(text))
 	value, diags := session.Evaluate(text)
 	if ty, isType := funcs.TypeOf(value); isType && !diags.HasErrors() {
 		c.view.Raw([]byte(view.FormatType(ty) + "\n"))

@@ -127,3 +127,6 @@ func (p *Project) MirrorProviders(ctx context.Context, dir string, platforms []s
 	}
 	return append(diags, p.installer.Mirror(ctx, requirements(tree, nil), p.Path(dir), platforms)...)
 }
+
+// Quote makes a text that is in no file one that [Project.Source] returns.
+func (p *Project) Quote(name string, text []byte) { p.sources.Store(name, text) }

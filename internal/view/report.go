@@ -62,8 +62,11 @@ func (s *sources) file(name string) *hcl.File {
 		return known.(*hcl.File)
 	}
 	file := &hcl.File{Bytes: text}
-	if parsed, _ := syntax.ParseFile(name, text); parsed != nil { // its errors may be the very ones that are reported
-		file.Body, file.Nav = parsed.Body, parsed.Nav
+	if parsed, diags := syntax.ParseFile(name, text); parsed != nil {
+		// The part that parses still names the block around a mistake, but may leave out a loop.
+		if file.Nav = parsed.Nav; !diags.HasErrors() {
+			file.Body = parsed.Body
+		}
 	}
 	s.files.Store(name, file)
 	return file

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,7 +21,7 @@ type scope struct {
 	*hcl.Diagnostic
 	// secretSymbols run over a marked collection. hcl takes the marks off before it binds them.
 	secretSymbols map[string]bool
-	// blind is set if the source cannot tell which names are such symbols, so that any may be.
+	// blind is set if a secret is in reach and the source cannot tell which names are such symbols, so that any may be.
 	blind bool
 }
 
@@ -33,8 +34,21 @@ func scopeOf(d *hcl.Diagnostic, file *hcl.File) *scope {
 	if body, native := file.Body.(*hclsyntax.Body); native {
 		s.blind = false
 		s.enter(body, at.Start.Byte)
+	} else {
+		s.blind = bytes.Contains(file.Bytes, []byte("sensitive")) || holdsMarks(d.EvalContext)
 	}
 	return s
+}
+
+func holdsMarks(ctx *hcl.EvalContext) bool {
+	for ; ctx != nil; ctx = ctx.Parent() {
+		for _, value := range ctx.Variables {
+			if value.ContainsMarked() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // enter notes the loops around an offset, outermost first.
