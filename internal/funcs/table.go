@@ -8,6 +8,7 @@
 package funcs
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -39,10 +40,12 @@ type Options struct {
 // Table returns every built-in function, by its name and by its core:: name.
 // The map is the caller's own, and the functions are safe for concurrent calls.
 func Table(options Options) map[string]function.Function {
-	table := make(map[string]function.Function, 2*len(pure())+64)
+	table := make(map[string]function.Function, 2*len(pure())+len(legacy())+64)
 	for name, fn := range pure() {
 		table[name], table[corePrefix+name] = fn, fn
 	}
+	maps.Copy(table, legacy())
+	table[Legacy("file")] = legacyFile(options).guarded()
 	templates := &templates{options: options}
 	register(table, environmentBuiltins(options, templates))
 	templates.functions = sync.OnceValue(func() map[string]function.Function { return Table(options) })
@@ -52,8 +55,11 @@ func Table(options Options) map[string]function.Function {
 // IsPure reports whether name is a built-in function whose result depends on its arguments alone.
 func IsPure(name string) bool {
 	_, found := pure()[strings.TrimPrefix(name, corePrefix)]
-	return found
+	_, foundOld := legacy()[name]
+	return found || foundOld
 }
+
+var legacy = sync.OnceValue(func() map[string]function.Function { return byName(legacyBuiltins()) })
 
 // pure is built once and never changed: no option affects these functions.
 var pure = sync.OnceValue(func() map[string]function.Function {
