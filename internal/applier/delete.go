@@ -110,7 +110,7 @@ func (a *applier) provisionBeforeDelete(op *operation) (diags hcl.Diagnostics) {
 		if !p.Config.OnDestroy {
 			continue
 		}
-		run, more := a.walk.DestroyProvisioning(p, op.Key, marks.Apply(op.Before.Value, marks.Sensitive, op.Before.Sensitive))
+		run, more := a.walk.DestroyProvisioning(p, op.Instance, marks.Apply(op.Before.Value, marks.Sensitive, op.Before.Sensitive), a.plan.Prior)
 		if diags = append(diags, more...); !diags.HasErrors() {
 			diags = append(diags, a.runProvisioner(op.Slot, p, run)...)
 		}

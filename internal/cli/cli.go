@@ -207,7 +207,7 @@ func (c *call) run(ctx context.Context, work func(context.Context, *call) hcl.Di
 	if diags.HasErrors() {
 		return diags
 	}
-	return append(diags, work(ctx, c)...)
+	return append(diags, c.project.SuggestLegacy(work(ctx, c))...)
 }
 
 // streamsJSON reports whether -json asks for a stream of events, rather than for one document.

@@ -24,6 +24,7 @@ func (a *app) initCommand() *cli.Command {
 			switchFlag("reconfigure", "take a changed backend as it is, and copy no state to it"),
 			switchFlag("migrate-state", "copy the state to a changed backend"),
 			switchFlag("force-copy", "as -migrate-state, without asking"),
+			switchFlag("legacy", "read as Terraform 0.11 every module that can be, from now on"),
 			switchFlag("json", "print a stream of JSON events"),
 			inputFlag(), remoteVersionFlag(),
 		}, variableFlags(), lockFlags(), outputFlags()),
@@ -37,6 +38,10 @@ func runInit(ctx context.Context, c *call) hcl.Diagnostics {
 		BackendOptions:  project.BackendOptions{Settings: c.StringSlice("backend-config"), Reconfigure: c.Bool("reconfigure"), Migrate: c.Bool("migrate-state") || c.Bool("force-copy")},
 		ProviderOptions: install.ProviderOptions{Upgrade: c.Bool("upgrade"), ReadonlyLock: c.String("lockfile") == "readonly", PluginDirs: c.StringSlice("plugin-dir")},
 		Step:            func(what string) { c.view.Printf("\nInitializing %s...\n", what) },
+		Legacy:          c.Bool("legacy"),
+		Listed: func(module string) {
+			c.view.Printf("- Listed %q in .loam-legacy: it is read as Terraform 0.11\n", module)
+		},
 	}
 	switch {
 	case options.Reconfigure && options.Migrate:

@@ -16,7 +16,7 @@ func (a *app) validateCommand() *cli.Command {
 }
 
 func runValidate(ctx context.Context, c *call) hcl.Diagnostics {
-	diags := c.project.Validate(ctx)
+	diags := c.project.SuggestLegacy(c.project.Validate(ctx))
 	switch {
 	case c.Bool("json"):
 		if c.view.Validation(diags); diags.HasErrors() {

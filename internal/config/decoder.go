@@ -79,7 +79,7 @@ func (d *decoder) duplicate(at hcl.Range, what string, first hcl.Range) {
 
 func (d *decoder) checkLabels(block *hcl.Block) {
 	for i, label := range block.Labels {
-		if !hclsyntax.ValidIdentifier(label) {
+		if !hclsyntax.ValidIdentifier(label) && d.module.Legacy == nil {
 			d.fail(block.LabelRanges[i], fmt.Sprintf("Invalid %s name", block.Type),
 				"A name starts with a letter or an underscore, and holds only letters, digits, underscores and dashes.")
 		}

@@ -105,7 +105,7 @@ func (t *Tree) Constants(environment Environment) map[string]cty.Value {
 		"terraform": engine,
 		"tofu":      engine,
 		"path": cty.ObjectVal(map[string]cty.Value{
-			"module": cty.StringVal(t.Dir),
+			"module": cty.StringVal(t.ModulePath()),
 			"root":   cty.StringVal(root.Dir),
 			"cwd":    cty.StringVal(filepath.ToSlash(environment.Cwd)),
 		}),

@@ -69,13 +69,21 @@ var fileShape = shape("", "terraform provider:name variable:name locals output:n
 
 // ParseModule decodes the files of one folder. It returns a module even with errors.
 func ParseModule(dir string, files []File) (*Module, hcl.Diagnostics) {
-	d := &decoder{module: &Module{
+	d := newDecoder(dir, files)
+	d.decode(d.parse(files))
+	return d.module, d.diags
+}
+
+func newDecoder(dir string, files []File) *decoder {
+	return &decoder{module: &Module{
 		Dir: dir, Files: files,
 		Variables: map[string]*Variable{}, Locals: map[string]*Local{}, Outputs: map[string]*Output{},
 		Resources: map[address.Resource]*Resource{}, Calls: map[string]*Call{}, Checks: map[string]*Check{},
 		Providers: map[ProviderName]*Provider{}, Requirements: map[string]*Requirement{}, ProviderMetas: map[string]*hcl.Block{},
 	}}
-	primary, overriding := d.parse(files)
+}
+
+func (d *decoder) decode(primary, overriding hcl.Blocks) {
 	d.settings(primary.OfType("terraform"), overriding.OfType("terraform"))
 	for _, block := range d.mergeOverrides(primary, overriding) {
 		d.block(block)
@@ -83,7 +91,6 @@ func ParseModule(dir string, files []File) (*Module, hcl.Diagnostics) {
 	for _, block := range overriding.OfType("locals") {
 		d.locals(block, true)
 	}
-	return d.module, d.diags
 }
 
 func (d *decoder) parse(files []File) (primary, overriding hcl.Blocks) {

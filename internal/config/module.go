@@ -11,12 +11,15 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/legacy"
 )
 
 // Module is what the files of one folder declare, with override files merged in.
 type Module struct {
 	Dir   string // relative to the working folder, with forward slashes
 	Files []File
+	// Legacy is set if the files are in the language of Terraform 0.11.
+	Legacy *legacy.Module
 
 	Variables map[string]*Variable
 	Locals    map[string]*Local
@@ -76,6 +79,7 @@ type Variable struct {
 	Sensitive, Ephemeral, Nullable bool
 	Deprecated                     string
 	Validations                    []*Condition
+	Legacy                         *legacy.Module // if set, it stands in for the constraint
 	Range                          hcl.Range
 }
 
@@ -98,6 +102,7 @@ type Output struct {
 	Deprecated           string
 	DependsOn            []hcl.Traversal
 	Preconditions        []*Condition
+	SensitiveAsValue     bool // a sensitive value makes the output sensitive, and is no error
 	Range                hcl.Range
 }
 
@@ -160,6 +165,7 @@ type Provisioner struct {
 	// Connections holds the resource's connection block and then the provisioner's own, where written.
 	Connections                  []hcl.Body
 	OnDestroy, ContinueOnFailure bool
+	Recalls                      bool // on destroy it may use any declaration, as that was before the apply
 	Range                        hcl.Range
 }
 

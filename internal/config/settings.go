@@ -152,7 +152,7 @@ func (d *decoder) provider(block *hcl.Block) {
 	content, body := d.split(block.Body, providerShape)
 	p := &Provider{ProviderName: ProviderName{Local: block.Labels[0]}, Body: body, ForEach: expression(content, "for_each"), Range: block.DefRange}
 	d.constant(content, "alias", &p.Alias)
-	if alias := expression(content, "alias"); alias != nil && !hclsyntax.ValidIdentifier(p.Alias) {
+	if alias := expression(content, "alias"); alias != nil && !hclsyntax.ValidIdentifier(p.Alias) && d.module.Legacy == nil {
 		d.fail(alias.Range(), "Invalid provider alias", "An alias starts with a letter or an underscore, and holds only letters, digits, underscores and dashes.")
 	}
 	if p.ForEach != nil && p.Alias == "" {

@@ -88,6 +88,8 @@ type Request struct {
 type Loader struct {
 	// Read returns a folder's configuration files.
 	Read func(dir string) ([]File, error)
+	// IsLegacy, if set, reports whether a module is in the language of Terraform 0.11. Of the tree, only its place is known yet.
+	IsLegacy func(place *Tree, dir string, files []File) bool
 	// Resolve returns the folder of a module call.
 	Resolve func(Request) (dir string, diags hcl.Diagnostics)
 
@@ -108,8 +110,10 @@ type Environment struct {
 
 // Root reads the module in dir, and none that it calls. It returns a tree even with errors.
 func (l *Loader) Root(dir string) (*Tree, hcl.Diagnostics) {
-	module, diags := l.module(dir, diag.Nowhere)
-	return &Tree{Module: module, early: earlyValues{loader: l}}, diags
+	root := &Tree{early: earlyValues{loader: l}}
+	var diags hcl.Diagnostics
+	root.Module, diags = l.module(root, dir, diag.Nowhere)
+	return root, diags
 }
 
 // Calls reads all that the root calls, and checks the modules against one another.
@@ -123,10 +127,14 @@ func (l *Loader) Calls(root *Tree) hcl.Diagnostics {
 	return diag.Sorted(diags)
 }
 
-func (l *Loader) module(dir string, at hcl.Range) (*Module, hcl.Diagnostics) {
+func (l *Loader) module(place *Tree, dir string, at hcl.Range) (*Module, hcl.Diagnostics) {
 	parse, _ := l.modules.LoadOrStore(dir, sync.OnceValues(func() (*Module, hcl.Diagnostics) {
 		files, err := l.Read(dir)
-		module, diags := ParseModule(dir, files)
+		parse := ParseModule
+		if l.IsLegacy != nil && l.IsLegacy(place, dir, files) {
+			parse = ParseLegacyModule
+		}
+		module, diags := parse(dir, files)
 		if err != nil {
 			diags = diag.Error(at, "Unreadable module folder", "%s", err)
 		}
@@ -175,7 +183,7 @@ func (l *Loader) child(parent *Tree, call *Call) (*Tree, hcl.Diagnostics) {
 		}
 	}
 	var parseDiags hcl.Diagnostics
-	if child.Module, parseDiags = l.module(dir, call.Range); parseDiags.HasErrors() {
+	if child.Module, parseDiags = l.module(child, dir, call.Range); parseDiags.HasErrors() {
 		return child, append(diags, parseDiags...)
 	}
 	return child, slices.Concat(diags, parseDiags, l.children(child))

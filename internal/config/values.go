@@ -26,7 +26,7 @@ func (d *decoder) variable(block *hcl.Block) {
 	d.checkLabels(block)
 	content := d.content(block.Body, variableShape)
 	v := &Variable{Name: block.Labels[0], Constraint: d.constraint(content), Nullable: true, Range: block.DefRange}
-	if slices.Contains(reservedVariables, v.Name) {
+	if slices.Contains(reservedVariables, v.Name) && d.module.Legacy == nil {
 		d.fail(block.LabelRanges[0], "Invalid variable name", "%q has a meaning of its own in a module block, so no variable can have that name.", v.Name)
 	}
 	d.constant(content, "description", &v.Description)
@@ -95,6 +95,10 @@ func (v *Variable) Accept(given cty.Value, at hcl.Range) (cty.Value, hcl.Diagnos
 			"The variable %q has no default. Give it a value with -var, -var-file or TF_VAR_%[1]s.", v.Name)
 	case absent || given.IsNull() && !v.Nullable && !v.Required():
 		value = v.Default
+	case v.Legacy != nil:
+		if value, err = v.Legacy.Accept(v.Name, given); err != nil {
+			return v.Unknown(), diag.Error(at, summary, "The value does not fit var.%s, declared at %s:%d: %s.", v.Name, v.Range.Filename, v.Range.Start.Line, err)
+		}
 	case given.IsNull() && !v.Nullable:
 		return v.Unknown(), diag.Error(at, summary, "The variable %q has nullable = false and no default, so it cannot be null.", v.Name)
 	default:
@@ -121,7 +125,7 @@ func (d *decoder) locals(block *hcl.Block, overriding bool) {
 	d.add(diags)
 	for name, attribute := range attributes {
 		switch first := d.module.Locals[name]; {
-		case !hclsyntax.ValidIdentifier(name):
+		case !hclsyntax.ValidIdentifier(name) && d.module.Legacy == nil:
 			d.fail(attribute.NameRange, "Invalid local value name", "A name starts with a letter or an underscore, and holds only letters, digits, underscores and dashes.")
 		case overriding && first == nil:
 			d.fail(attribute.Range, "Nothing to override", "No other file of the module declares local.%s.", name)

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"maps"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hcldec"
@@ -12,6 +13,7 @@ import (
 	"github.com/loam/loam/internal/diag"
 	"github.com/loam/loam/internal/provisioner"
 	"github.com/loam/loam/internal/schema"
+	"github.com/loam/loam/internal/state"
 )
 
 // Provisioner is a provisioner block, ready to be evaluated for any instance.
@@ -23,6 +25,7 @@ type Provisioner struct {
 	inputs      inputs
 	body        *schema.Body
 	connections []*schema.Body
+	recalled    sync.Map // a module instance, to the function that builds its context once
 }
 
 // Provisioning is what one run of a provisioner is given, unmarked.
@@ -48,7 +51,7 @@ func (s site) provisioners(written []*config.Provisioner) (provisioners []*Provi
 			continue
 		}
 		p := &Provisioner{Config: block, Runner: runner, module: s.module}
-		s.inputs, s.inProvisioner, s.destroying, s.repeated = &p.inputs, true, block.OnDestroy, false
+		s.inputs, s.inProvisioner, s.destroying, s.repeated = &p.inputs, true, block.OnDestroy && !block.Recalls, false
 		before := len(s.diags)
 		compile := func(spec hcldec.Spec, body hcl.Body) *schema.Body {
 			compiled, diags := s.body(blockOf(spec), body, block.Range)
@@ -100,9 +103,12 @@ func (i *Instance) Provisioning(p *Provisioner) (Provisioning, hcl.Diagnostics) 
 }
 
 // DestroyProvisioning evaluates a destroy provisioner, which needs no module instance, for a marked object.
-func (w *Walk) DestroyProvisioning(p *Provisioner, key address.Key, self cty.Value) (Provisioning, hcl.Diagnostics) {
-	t := turn{key: key}
-	return p.evaluate(withVariable(t.context(t.context(w.contexts[p.module.id], ByCount), ByEach), "self", self))
+func (w *Walk) DestroyProvisioning(p *Provisioner, of address.Instance, self cty.Value, prior *state.State) (Provisioning, hcl.Diagnostics) {
+	t, ctx := turn{key: of.Key}, w.contexts[p.module.id]
+	if p.Config.Recalls {
+		ctx = w.recalledContext(p, of.Module, prior)
+	}
+	return p.evaluate(withVariable(t.context(t.context(ctx, ByCount), ByEach), "self", self))
 }
 
 func (p *Provisioner) evaluate(ctx *hcl.EvalContext) (Provisioning, hcl.Diagnostics) {

@@ -138,8 +138,10 @@ func (o *output) run(s *scope, n *Node) bool {
 	}
 	s.slots[n.slot].value = value
 	if s.parent == nil && s.walk.visitor != nil {
-		plain, _ := value.UnmarkDeep()
-		s.walk.visitor.Output(o.config, plain)
+		plain, found := value.UnmarkDeep()
+		declared := *o.config
+		_, declared.Sensitive = found[marks.Sensitive]
+		s.walk.visitor.Output(&declared, plain)
 	}
 	return true
 }
@@ -153,11 +155,11 @@ func (o *output) finish(s *scope, given cty.Value) (cty.Value, hcl.Diagnostics) 
 		return value, diag.Error(o.expr.Range(), "Invalid output value", "The value does not fit the output's type: %s.", marks.Describe(err))
 	case !o.config.Ephemeral && s.walk.isEphemeral(value):
 		return value, diag.Error(o.expr.Range(), "Ephemeral value not allowed", "This output is not declared ephemeral, so it cannot give an ephemeral value.")
-	case !o.config.Sensitive && s.parent == nil && marks.Contains(value, marks.Sensitive):
+	case !o.config.Sensitive && !o.config.SensitiveAsValue && s.parent == nil && marks.Contains(value, marks.Sensitive):
 		return value, diag.Error(o.config.Range, "Output refers to sensitive values",
 			"A root output is printed after every apply. Add sensitive = true to hide this one, or use nonsensitive if the value is safe to show.")
 	}
-	if o.config.Sensitive {
+	if o.config.Sensitive && s.module.config.PassesOnSensitivity() {
 		value = value.Mark(marks.Sensitive)
 	}
 	if o.config.Ephemeral {

@@ -36,6 +36,8 @@ type Origin struct {
 	// Folders holds the configuration: each folder's files, by name. Modules gives the folder of each call, by its key.
 	Folders map[string]map[string][]byte `json:"folders"`
 	Modules map[string]string            `json:"modules"`
+	// Legacy holds the modules that are read as Terraform 0.11, by their names on the list of those.
+	Legacy map[string]bool `json:"legacy,omitempty"`
 	// Providers gives each provider's package hash, and ProviderBlocks the schema of its configuration.
 	Providers      map[address.Provider]string        `json:"providers"`
 	ProviderBlocks map[address.Provider]*schema.Block `json:"provider_blocks"`

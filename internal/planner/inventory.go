@@ -81,6 +81,7 @@ func (p *planner) chooseObjects() (diags hcl.Diagnostics) {
 			if o.chosen = chosen(o.slot.Instance); !o.chosen && o.movedFrom != nil && p.Import == nil {
 				strandedMoves = append(strandedMoves, o.slot.Instance.String())
 			}
+			o.chosen = o.chosen && hasTargetedRole(p.Targets, o)
 		}
 	}
 	for _, b := range p.blocks {

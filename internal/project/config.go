@@ -32,7 +32,7 @@ func (p *Project) functionOptions() funcs.Options { return funcs.Options{Dir: p.
 
 // loadRoot reads the root module with these sources of files and variables.
 func (p *Project) loadRoot(read func(string) ([]config.File, error), variable func(*config.Variable) (cty.Value, hcl.Diagnostics)) *loadedConfig {
-	loader := &config.Loader{Variable: variable, Functions: funcs.Table(p.functionOptions()), Environment: p.environment()}
+	loader := &config.Loader{IsLegacy: p.isLegacy, Variable: variable, Functions: funcs.Table(p.functionOptions()), Environment: p.environment()}
 	loader.Read = func(dir string) ([]config.File, error) {
 		files, err := read(dir)
 		for _, file := range files {
@@ -89,6 +89,7 @@ func (p *Project) SavedConfig(saved *plan.Saved) (*config.Tree, hcl.Diagnostics)
 	variable := func(v *config.Variable) (cty.Value, hcl.Diagnostics) {
 		return v.Accept(saved.Variables[v.Name], diag.Nowhere)
 	}
+	p.dialects.listed = saved.Legacy
 	tree, diags := p.loadRoot(read, variable).readCalls(func(request config.Request) (string, hcl.Diagnostics) { return saved.Modules[request.Key], nil })
 	return tree, errorsOnly(diags)
 }
@@ -99,9 +100,12 @@ func errorsOnly(diags hcl.Diagnostics) hcl.Diagnostics {
 }
 
 func snapshotConfig(tree *config.Tree, into *plan.Origin) {
-	into.Folders, into.Modules = map[string]map[string][]byte{}, map[string]string{}
+	into.Folders, into.Modules, into.Legacy = map[string]map[string][]byte{}, map[string]string{}, map[string]bool{}
 	for module := range tree.All() {
 		into.Modules[module.Key()], into.Folders[module.Dir] = module.Dir, map[string][]byte{}
+		if module.Legacy != nil {
+			into.Legacy[module.ListedAs()] = true
+		}
 		for _, file := range module.Files {
 			into.Folders[module.Dir][file.Name] = file.Text
 		}

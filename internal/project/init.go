@@ -16,6 +16,9 @@ type InitOptions struct {
 	FromModule  string // a source to copy into the empty folder first
 	SkipModules bool
 	SkipBackend bool
+	// Legacy lists every module that reads as Terraform 0.11, and Listed is told of each that init lists.
+	Legacy bool
+	Listed func(module string)
 	BackendOptions
 	install.ProviderOptions
 	// Step is told what init turns to next: "the backend", "modules" or "provider plugins".
@@ -29,7 +32,8 @@ func (p *Project) Init(ctx context.Context, options InitOptions) (configured boo
 			return false, diags
 		}
 	}
-	loaded := p.rootModule(ctx)
+	loaded := p.initRoot(ctx, options.Legacy)
+	defer func() { diags = append(diags, p.recordDialects(options.Listed)...) }()
 	if loaded.diags.HasErrors() || len(loaded.root.Files) == 0 {
 		return false, loaded.diags
 	}
@@ -48,12 +52,19 @@ func (p *Project) Init(ctx context.Context, options InitOptions) (configured boo
 			return true, diags
 		}
 	}
+	if diags = append(diags, p.settleDialects(ctx, options.Legacy, stored)...); diags.HasErrors() {
+		return true, diags
+	}
 	tree, more := p.initModules(ctx, options)
 	if diags = append(diags, more...); diags.HasErrors() {
 		return true, diags
 	}
+	if diags = append(diags, checkPins(tree)...); diags.HasErrors() {
+		return true, diags
+	}
 	options.Step("provider plugins")
-	return true, append(diags, p.installer.Providers(ctx, p.running.leaveOut(requirements(tree, stored)), options.ProviderOptions)...)
+	completeOldState(tree, stored)
+	return true, append(diags, placeInLegacyModules(tree, p.installer.Providers(ctx, p.running.leaveOut(requirements(tree, stored)), options.ProviderOptions))...)
 }
 
 func (p *Project) initModules(ctx context.Context, options InitOptions) (*config.Tree, hcl.Diagnostics) {
@@ -70,5 +81,5 @@ func (p *Project) initModules(ctx context.Context, options InitOptions) (*config
 func (p *Project) InstallModules(ctx context.Context, upgrade bool) (*config.Tree, hcl.Diagnostics) {
 	modules := p.installer.InstallModules(upgrade)
 	tree, diags := p.rootModule(ctx).readCalls(resolveWith(ctx, modules))
-	return tree, slices.Concat(diags, modules.Finish(!diags.HasErrors()))
+	return tree, slices.Concat(diags, modules.Finish(!diags.HasErrors()), p.linkLegacyModules(tree))
 }

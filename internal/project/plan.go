@@ -34,6 +34,7 @@ func (p *Project) evalOptions() eval.Options {
 
 // link opens the providers, starts this many instances of each, and builds the graph. The state may be nil.
 func (p *Project) link(ctx context.Context, tree *config.Tree, stored *state.State, instances map[address.Provider]int) (*eval.Graph, map[address.Provider]string, hcl.Diagnostics) {
+	completeOldState(tree, stored)
 	hashes, diags := p.openProviders(ctx, requirements(tree, stored))
 	if diags.HasErrors() {
 		return nil, nil, diags
@@ -96,6 +97,9 @@ func (p *Project) Plan(ctx context.Context, operation string, options planner.Op
 // prepare gathers all that a plan starts from.
 func (p *Project) prepare(ctx context.Context, operation string, mayBeEmpty bool) (*Proposal, hcl.Diagnostics) {
 	tree, diags := p.Config(ctx)
+	if unlisted := p.checkDialects(nil); unlisted != nil {
+		return nil, unlisted
+	}
 	if !diags.HasErrors() && len(tree.Files) == 0 && !mayBeEmpty {
 		return nil, diag.Error(diag.Nowhere, "No configuration files", `There is no .tf file in %s. To destroy all that the state holds, run "loam destroy".`, p.Dir)
 	}
@@ -115,6 +119,7 @@ func (p *Project) prepare(ctx context.Context, operation string, mayBeEmpty bool
 			}
 			return more
 		},
+		func() hcl.Diagnostics { return p.checkDialects(proposal.ledger.State()) },
 		func() (more hcl.Diagnostics) {
 			proposal.graph, proposal.hashes, more = p.link(ctx, tree, proposal.ledger.State(), configurationsInUse(tree))
 			return more

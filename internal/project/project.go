@@ -70,6 +70,7 @@ type Project struct {
 	running   runningProviders
 	sources   sync.Map // a configuration file's name, to its text
 
+	dialects  *dialects
 	loaded    *loadedConfig
 	variables func() (givenVariables, hcl.Diagnostics)
 	pool      *provider.Pool
@@ -89,7 +90,7 @@ func Open(options Options) (*Project, hcl.Diagnostics) {
 	p.workspace, more = p.selectedWorkspace()
 	var err error
 	p.running, err = parseRunningProviders(p.Env.Get("TF_REATTACH_PROVIDERS"))
-	return p, slices.Concat(diags, more, diag.FromError("Invalid TF_REATTACH_PROVIDERS", err))
+	return p, slices.Concat(diags, more, p.readDialects(), diag.FromError("Invalid TF_REATTACH_PROVIDERS", err))
 }
 
 // Close ends the providers, and releases the state.

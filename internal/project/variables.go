@@ -31,6 +31,7 @@ type givenVariable struct {
 	expr hcl.Expression // set if it comes from a file
 	// explicit is set if a flag gave it, rather than the environment or a file that is read unasked.
 	explicit bool
+	earlier  *givenVariable // the one that it overrides
 }
 
 type givenVariables struct {
@@ -58,7 +59,7 @@ func (p *Project) collectVariables() (givenVariables, hcl.Diagnostics) {
 		case !found:
 			diags = append(diags, diag.Error(diag.Nowhere, "Invalid -var option", "A -var needs a name, an equals sign and a value: -var 'name=value'.")...)
 		default:
-			given.byName[name] = givenVariable{text: text, explicit: true}
+			given.set(name, givenVariable{text: text, explicit: true})
 		}
 	}
 	return given, diags
@@ -87,13 +88,9 @@ func (p *Project) readVariableFile(name string, explicit bool, into givenVariabl
 	} else if err != nil {
 		return diag.FromError("Cannot read a variable file", err)
 	}
-	file, diags := syntax.ParseFile(name, text)
-	if diags.HasErrors() {
-		return diags
-	}
-	attributes, diags := file.Body.JustAttributes()
+	attributes, diags := p.parseVariableFile(name, text)
 	for name, attribute := range attributes {
-		into.byName[name] = givenVariable{expr: attribute.Expr, explicit: explicit}
+		into.set(name, givenVariable{expr: attribute.Expr, explicit: explicit})
 	}
 	return diags
 }
@@ -102,6 +99,8 @@ func (p *Project) readVariableFile(name string, explicit bool, into givenVariabl
 func (g givenVariable) value(v *config.Variable) (cty.Value, hcl.Diagnostics) {
 	expr, diags := g.expr, hcl.Diagnostics(nil)
 	switch {
+	case v.Legacy != nil:
+		return g.legacyValue(v)
 	case expr != nil:
 	case v.Type == cty.NilType || v.Type.IsPrimitiveType():
 		return cty.StringVal(g.text), nil

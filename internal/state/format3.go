@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/textfile"
 	"github.com/loam/loam/internal/valuejson"
 )
 
@@ -307,4 +309,18 @@ func (r *reader3) resolve(module address.Module, names []string) (blocks []strin
 		blocks = append(blocks, r.named[strings.TrimPrefix(string(module)+"."+block, ".")]...)
 	}
 	return blocks
+}
+
+// FormatOf returns the format of a state file, or 0. It is quick for today's, whose writers put the version first.
+func FormatOf(raw []byte) int {
+	text, _ := textfile.Decode(raw[:min(len(raw), 64)])
+	if bytes.HasPrefix(bytes.Join(bytes.Fields(text), nil), []byte(`{"version":4,`)) {
+		return 4
+	}
+	var header struct {
+		Version int `json:"version"`
+	}
+	text, _ = textfile.Decode(raw)
+	_ = json.Unmarshal(text, &header, lenient) // what is not a state has no format
+	return header.Version
 }

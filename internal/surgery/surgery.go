@@ -14,7 +14,9 @@ import (
 func Remove(s *state.State, targets []address.Target) ([]address.Instance, error) {
 	var removed []address.Instance
 	for _, slot := range s.Slots() {
-		if slices.ContainsFunc(targets, func(t address.Target) bool { return t.Covers(slot.Instance) }) {
+		if slices.ContainsFunc(targets, func(t address.Target) bool {
+			return t.Covers(slot.Instance) && t.Role.Admits(slot.Deposed != "", s.Objects[slot].Tainted)
+		}) {
 			s.Set(slot, nil)
 			removed = append(removed, slot.Instance)
 		}

@@ -131,6 +131,9 @@ func (f *file) ForceUnlock(context.Context, string) error {
 }
 
 func (f *file) Save(_ context.Context, snapshot []byte) error {
+	if err := f.keepOld(); err != nil {
+		return err
+	}
 	if f.backup != "" && len(f.loaded) > 0 {
 		if err := safefile.Write(f.backup, f.loaded); err != nil {
 			return err

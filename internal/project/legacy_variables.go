@@ -1,0 +1,53 @@
+package project
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/internal/config"
+	"github.com/loam/loam/internal/legacy"
+	"github.com/loam/loam/internal/syntax"
+)
+
+// parseVariableFile reads a variable file in the root module's dialect.
+func (p *Project) parseVariableFile(name string, text []byte) (hcl.Attributes, hcl.Diagnostics) {
+	if p.loaded != nil && p.loaded.root != nil && p.loaded.root.Legacy != nil {
+		return legacy.ParseVariables(legacy.File{Name: name, Text: text})
+	}
+	file, diags := syntax.ParseFile(name, text)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return file.Body.JustAttributes()
+}
+
+// set makes a value the one that counts, and remembers the one that it overrides.
+func (all givenVariables) set(name string, next givenVariable) {
+	if earlier, found := all.byName[name]; found {
+		next.earlier = &earlier
+	}
+	all.byName[name] = next
+}
+
+// legacyValue merges maps as 0.11 did: over the default, then the environment, then
+// the flags or, if no flag gives the variable, the files that are read unasked.
+func (g givenVariable) legacyValue(v *config.Variable) (cty.Value, hcl.Diagnostics) {
+	earlier := g.earlier
+	for earlier != nil && g.explicit && !earlier.explicit && earlier.expr != nil {
+		earlier = earlier.earlier
+	}
+	base, diags := v.Default, hcl.Diagnostics(nil)
+	if earlier != nil {
+		base, diags = earlier.legacyValue(v)
+	}
+	value, more := cty.StringVal(g.text), hcl.Diagnostics(nil)
+	if g.expr != nil {
+		value, more = g.expr.Value(nil)
+	} else if !v.Legacy.IsString(v.Name) {
+		value, more = legacy.ParseValue(v.Name, g.text)
+	}
+	if accepted, err := v.Legacy.Accept(v.Name, value); err == nil { // the caller reports it if not
+		value = legacy.MergeMaps(base, accepted)
+	}
+	return value, append(diags, more...)
+}
