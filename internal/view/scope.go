@@ -42,8 +42,9 @@ func scopeOf(d *hcl.Diagnostic, file *hcl.File) *scope {
 
 func holdsMarks(ctx *hcl.EvalContext) bool {
 	for ; ctx != nil; ctx = ctx.Parent() {
-		for _, value := range ctx.Variables {
-			if value.ContainsMarked() {
+		for name, value := range ctx.Variables {
+			// terraform.applying is ephemeral and in every context, but is no secret.
+			if name != "terraform" && name != "tofu" && value.ContainsMarked() {
 				return true
 			}
 		}
