@@ -124,8 +124,7 @@ func (c *compiler) rewrite(expr hclsyntax.Expression) (hclsyntax.Expression, var
 		e := *expr
 		return &e, c.parts(never, &e.Tuple)
 	case *hclsyntax.TemplateExpr:
-		e := *expr
-		return &e, c.parts(never, cloneParts(&e.Parts)...)
+		return c.template(*expr)
 	case *hclsyntax.TupleConsExpr:
 		e := *expr
 		return &e, c.parts(never, cloneParts(&e.Exprs)...)
@@ -182,6 +181,16 @@ func (c *compiler) parts(whole variance, parts ...*hclsyntax.Expression) varianc
 		}
 	}
 	return whole
+}
+
+func (c *compiler) template(e hclsyntax.TemplateExpr) (hclsyntax.Expression, variance) {
+	varies := c.parts(never, cloneParts(&e.Parts)...)
+	for i, part := range e.Parts {
+		if _, literal := part.(*hclsyntax.LiteralValueExpr); !literal {
+			e.Parts[i] = interpolation{&hclsyntax.ParenthesesExpr{Expression: part, SrcRange: part.Range()}}
+		}
+	}
+	return &e, varies
 }
 
 func (c *compiler) object(e hclsyntax.ObjectConsExpr) (hclsyntax.Expression, variance) {

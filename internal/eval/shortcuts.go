@@ -8,10 +8,12 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/internal/funcs"
 )
 
-// This file holds the expressions that stand in for hcl's own where those would
-// make a run quadratic. Each gives exactly the result of the one that it wraps.
+// This file holds the expressions that stand in for hcl's own where those are
+// slow, or would make a run quadratic. Each gives exactly the result of the one that it wraps.
 
 func unknownExpression(at hcl.Range) hcl.Expression {
 	return &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: at}
@@ -56,6 +58,17 @@ func (m *memo) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		}
 	}
 	return m.Expression.Value(ctx)
+}
+
+// interpolation is a part of a template. The parentheses keep it visible to whatever walks the tree.
+type interpolation struct{ *hclsyntax.ParenthesesExpr }
+
+func (i interpolation) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	value, diags := i.Expression.Value(ctx)
+	if text, ok := funcs.WholeNumberText(value); ok {
+		return text, diags
+	}
+	return value, diags
 }
 
 // conditional spares hcl the unifying of a long tuple's types with those of a

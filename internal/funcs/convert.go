@@ -2,7 +2,9 @@ package funcs
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
+	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -15,8 +17,13 @@ const smallCollection = 16
 // Convert gives the result of [convert.Convert], in linear time for a long
 // tuple or a wide object whose elements have few distinct types.
 func Convert(value cty.Value, want cty.Type) (cty.Value, error) {
-	if want == cty.DynamicPseudoType {
+	if want == cty.DynamicPseudoType || want.IsPrimitiveType() && value.Type().Equals(want) {
 		return value, nil
+	}
+	if want == cty.String {
+		if text, ok := WholeNumberText(value); ok {
+			return text, nil
+		}
 	}
 	if want.IsCollectionType() && value.IsKnown() && !value.IsNull() {
 		if ty := value.Type(); isAnyCollection(want) && sameKind(ty, want) && !ty.HasDynamicTypes() {
@@ -28,6 +35,21 @@ func Convert(value cty.Value, want cty.Type) (cty.Value, error) {
 		}
 	}
 	return convert.Convert(value, want)
+}
+
+// WholeNumberText converts an ordinary whole number to a string. It spares
+// go-cty's search for the shortest digits, which takes a hundred times as long.
+func WholeNumberText(value cty.Value) (cty.Value, bool) {
+	if value.Type() != cty.Number || value.IsMarked() || !value.IsKnown() || value.IsNull() {
+		return cty.NilVal, false
+	}
+	const exact = 1 << 53 // past it, the shortest digits of a float64 need not be its own
+	number := value.AsBigFloat()
+	whole, accuracy := number.Int64()
+	if accuracy != big.Exact || whole <= -exact || whole >= exact || whole == 0 && number.Signbit() {
+		return cty.NilVal, false
+	}
+	return cty.StringVal(strconv.FormatInt(whole, 10)), true
 }
 
 func isAnyCollection(ty cty.Type) bool { return ty.ElementType() == cty.DynamicPseudoType }

@@ -50,20 +50,20 @@ type Origin struct {
 }
 
 type file1 struct {
-	Origin             Origin            `json:"origin"`
-	Mode               Mode              `json:"mode"`
-	Targets            []string          `json:"targets,omitempty"`
-	Exclude            []string          `json:"exclude,omitempty"`
-	Time               time.Time         `json:"time"`
-	Variables          map[string][]byte `json:"variables,omitempty"`
-	EphemeralVariables []string          `json:"ephemeral_variables,omitempty"`
-	Schemas            []schema1         `json:"schemas,omitempty"`
-	Prior              jsontext.Value    `json:"prior"`
-	Changes            []change1         `json:"changes,omitempty"`
-	Drift              []change1         `json:"drift,omitempty"`
-	Outputs            []output1         `json:"outputs,omitempty"`
-	Checks             []state.Check     `json:"checks,omitempty"`
-	Relevant           []relevant1       `json:"relevant,omitempty"`
+	Origin             Origin                    `json:"origin"`
+	Mode               Mode                      `json:"mode"`
+	Targets            []string                  `json:"targets,omitempty"`
+	Exclude            []string                  `json:"exclude,omitempty"`
+	Time               time.Time                 `json:"time"`
+	Variables          map[string]jsontext.Value `json:"variables,omitempty"`
+	EphemeralVariables []string                  `json:"ephemeral_variables,omitempty"`
+	Schemas            []schema1                 `json:"schemas,omitempty"`
+	Prior              jsontext.Value            `json:"prior"`
+	Changes            []change1                 `json:"changes,omitempty"`
+	Drift              []change1                 `json:"drift,omitempty"`
+	Outputs            []output1                 `json:"outputs,omitempty"`
+	Checks             []state.Check             `json:"checks,omitempty"`
+	Relevant           []relevant1               `json:"relevant,omitempty"`
 }
 
 var options = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))

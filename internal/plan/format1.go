@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/msgpack"
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/schema"
@@ -16,7 +16,7 @@ import (
 	"github.com/loam/loam/internal/valuejson"
 )
 
-// The types in this file are the parts of format 1. Values are MessagePack, which can hold unknown ones.
+// The types in this file are the parts of format 1. Values are as valuejson.EncodePlanned writes them.
 
 type schema1 struct {
 	Provider address.Provider `json:"provider"`
@@ -26,9 +26,9 @@ type schema1 struct {
 }
 
 type side1 struct {
-	Value     []byte          `json:"value,omitempty"`
+	Value     jsontext.Value  `json:"value,omitzero"`
 	Sensitive valuejson.Paths `json:"sensitive,omitzero"`
-	Identity  []byte          `json:"identity,omitempty"`
+	Identity  jsontext.Value  `json:"identity,omitzero"`
 }
 
 type change1 struct {
@@ -48,9 +48,9 @@ type change1 struct {
 }
 
 type import1 struct {
-	ID       string `json:"id,omitzero"`
-	Identity []byte `json:"identity,omitempty"`
-	Config   string `json:"config,omitzero"`
+	ID       string         `json:"id,omitzero"`
+	Identity jsontext.Value `json:"identity,omitzero"`
+	Config   string         `json:"config,omitzero"`
 }
 
 type output1 struct {
@@ -73,7 +73,7 @@ func (c *codec) pack(value cty.Value, ty cty.Type) []byte {
 	if value.IsNull() && (value == cty.NilVal || ty != cty.DynamicPseudoType) {
 		return nil
 	}
-	packed, err := msgpack.Marshal(value, ty)
+	packed, err := valuejson.EncodePlanned(value, ty)
 	c.err = cmp.Or(c.err, err)
 	return packed
 }
@@ -82,7 +82,7 @@ func (c *codec) unpack(packed []byte, ty cty.Type) cty.Value {
 	if len(packed) == 0 {
 		return cty.NullVal(ty)
 	}
-	value, err := msgpack.Unmarshal(packed, ty)
+	value, err := valuejson.DecodePlanned(packed, ty)
 	c.err = cmp.Or(c.err, err)
 	return value
 }
@@ -163,7 +163,7 @@ func SideOf(stored *state.Object, of *schema.Resource) (side Side, err error) {
 
 func (f *file1) encodeRest(p *Plan) error {
 	var c codec
-	f.Variables = map[string][]byte{}
+	f.Variables = map[string]jsontext.Value{}
 	for name, value := range p.Variables {
 		f.Variables[name] = c.pack(value, cty.DynamicPseudoType)
 	}

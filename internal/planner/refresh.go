@@ -117,7 +117,7 @@ func (p *planner) noteDrift(o *object, before, after plan.Side) {
 		return
 	case after.Value.IsNull():
 		drift.Action = plan.Delete
-	case !p.SkipRefresh && !before.Value.RawEquals(after.Value):
+	case !p.SkipRefresh && !schema.Same(before.Value, after.Value):
 		drift.Action = plan.Update
 	case o.movedFrom != nil && p.Mode == plan.RefreshOnly:
 		drift.Action = plan.NoOp

@@ -43,7 +43,7 @@ func (b *Block) checkPlan(prior, config, planned cty.Value, path cty.Path, found
 		b.Attributes[name].checkPlan(member(name), config.GetAttr(name), planned.GetAttr(name), path, name, found)
 	}
 	for _, name := range b.facts().blocks {
-		if given, answer := config.GetAttr(name), planned.GetAttr(name); !answer.RawEquals(given) {
+		if given, answer := config.GetAttr(name), planned.GetAttr(name); !Same(answer, given) {
 			b.Blocks[name].checkPlan(member(name), given, answer, path.GetAttr(name), found)
 		}
 	}
@@ -69,8 +69,8 @@ func bothPresent(config, planned cty.Value, path cty.Path, found *faults) bool {
 func (a *Attribute) checkPlan(prior, config, planned cty.Value, parent cty.Path, name string, found *faults) {
 	switch {
 	case a.WriteOnly || a.Computed && (config.IsNull() || !a.Optional):
-	case planned.RawEquals(config) || planned.IsNull() && config.IsNull():
-	case !prior.IsNull() && !config.IsNull() && planned.RawEquals(prior):
+	case Same(planned, config) || planned.IsNull() && config.IsNull():
+	case !prior.IsNull() && !config.IsNull() && Same(planned, prior):
 		// The provider finds the configured value to mean the same as the stored one.
 	case a.Nested != nil:
 		a.Nested.checkPlan(prior, config, planned, parent.GetAttr(name), found)
@@ -124,7 +124,7 @@ func checkFinal(planned, actual cty.Value, path cty.Path, found *faults) {
 		if actual.IsKnown() && !actual.IsNull() && actual.Type().TestConformance(ty) != nil {
 			found.add(path, "has a type other than the planned one")
 		}
-	case planned.RawEquals(actual) || planned.IsNull() && actual.IsNull():
+	case Same(planned, actual) || planned.IsNull() && actual.IsNull():
 	case !actual.IsKnown():
 		found.add(path, "was known, but is now unknown")
 	case planned.IsNull():

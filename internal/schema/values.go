@@ -165,7 +165,7 @@ func (n *Nested) sensitivePaths(value cty.Value, path cty.Path, found []cty.Path
 
 // Equal reports whether two unmarked values are known to be equal.
 func Equal(a, b cty.Value) bool {
-	if a.RawEquals(b) {
+	if Same(a, b) {
 		return a.IsWhollyKnown()
 	}
 	// Nulls of different types are equal too, which only the slower comparison sees.

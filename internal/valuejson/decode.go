@@ -17,10 +17,13 @@ import (
 // decoder reads one JSON text. Decoders are pooled, since a state holds many short texts.
 type decoder struct {
 	jsontext.Decoder
-	source bytes.Buffer
+	source  bytes.Buffer
+	planned bool
+	// types holds the last few that stood beside a value, by their text, since a resource's instances mostly share one.
+	types map[string]cty.Type
 }
 
-var decoders = sync.Pool{New: func() any { return new(decoder) }}
+var decoders = sync.Pool{New: func() any { return &decoder{types: map[string]cty.Type{}} }}
 
 func read[T any](text []byte, whole func(*decoder) (T, error)) (T, error) {
 	d := decoders.Get().(*decoder)
@@ -42,7 +45,17 @@ func read[T any](text []byte, whole func(*decoder) (T, error)) (T, error) {
 
 // Decode reads a value of type ty. Attributes that the text lacks are null.
 func Decode(text []byte, ty cty.Type) (cty.Value, error) {
-	return read(text, func(d *decoder) (cty.Value, error) { return d.value(ty) })
+	return decode(text, ty, false)
+}
+
+// DecodePlanned reads what [EncodePlanned] wrote.
+func DecodePlanned(text []byte, ty cty.Type) (cty.Value, error) { return decode(text, ty, true) }
+
+func decode(text []byte, ty cty.Type, planned bool) (cty.Value, error) {
+	return read(text, func(d *decoder) (cty.Value, error) {
+		d.planned = planned
+		return d.value(ty)
+	})
 }
 
 // DecodeType reads what [AppendType] wrote.
@@ -56,6 +69,8 @@ func (d *decoder) value(ty cty.Type) (cty.Value, error) {
 	switch kind := token.Kind(); {
 	case kind == 'n':
 		return cty.NullVal(ty), nil
+	case d.planned && (kind == 'f' && ty != cty.Bool || kind == '0' && ty == cty.Bool):
+		return cty.UnknownVal(ty), nil
 	case kind == '{' && ty == cty.DynamicPseudoType:
 		return d.typedValue()
 	case kind == '{' && (ty.IsObjectType() || ty.IsMapType()):
@@ -108,7 +123,7 @@ func (d *decoder) typedValue() (cty.Value, error) {
 	err := d.eachMember(func(name string) (err error) {
 		switch name {
 		case "type":
-			ty, err = d.valueType()
+			ty, err = d.rememberedType()
 		case "value":
 			text, err = d.ReadValue()
 			text = bytes.Clone(text)
@@ -123,11 +138,31 @@ func (d *decoder) typedValue() (cty.Value, error) {
 	if text == nil || ty == cty.NilType {
 		return cty.NilVal, errors.New(`a value of any type needs the keys "value" and "type"`)
 	}
-	return Decode(text, ty)
+	return decode(text, ty, d.planned)
+}
+
+func (d *decoder) rememberedType() (cty.Type, error) {
+	const most = 32
+	text, err := d.ReadValue()
+	if ty, found := d.types[string(text)]; found || err != nil {
+		return ty, err
+	}
+	if len(d.types) == most {
+		clear(d.types)
+	}
+	ty, err := DecodeType(text)
+	if err == nil {
+		d.types[string(text)] = ty
+	}
+	return ty, err
 }
 
 func (d *decoder) members(ty cty.Type) (cty.Value, error) {
-	members := map[string]cty.Value{}
+	size := 0
+	if ty.IsObjectType() {
+		size = len(ty.AttributeTypes())
+	}
+	members := make(map[string]cty.Value, size)
 	err := d.eachMember(func(name string) (err error) {
 		memberType, found := memberType(ty, name)
 		if !found {

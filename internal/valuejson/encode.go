@@ -18,21 +18,33 @@ import (
 // Encode returns the JSON of a known, unmarked value that conforms to ty.
 // Where ty is dynamic, the value's own type is written beside it.
 func Encode(value cty.Value, ty cty.Type) ([]byte, error) {
-	return appendValue(make([]byte, 0, 128), value, ty)
+	return encoder{}.value(make([]byte, 0, 256), value, ty)
 }
 
-func appendValue(out []byte, value cty.Value, ty cty.Type) ([]byte, error) {
+// EncodePlanned is [Encode] for a value with unknown parts. Each is written as
+// false, or as 0 where a boolean belongs, which no known value of its type could be.
+func EncodePlanned(value cty.Value, ty cty.Type) ([]byte, error) {
+	return encoder{planned: true}.value(make([]byte, 0, 256), value, ty)
+}
+
+type encoder struct{ planned bool }
+
+func (e encoder) value(out []byte, value cty.Value, ty cty.Type) ([]byte, error) {
 	switch {
 	case value.IsMarked():
 		return nil, errors.New("a marked value cannot be stored")
-	case !value.IsKnown():
+	case !value.IsKnown() && !e.planned:
 		return nil, errors.New("an unknown value cannot be stored")
 	case ty == cty.DynamicPseudoType && value.Type() != cty.DynamicPseudoType:
-		out, err := appendValue(append(out, `{"value":`...), value, value.Type())
+		out, err := e.value(append(out, `{"value":`...), value, value.Type())
 		if err != nil {
 			return nil, err
 		}
 		return append(AppendType(append(out, `,"type":`...), value.Type()), '}'), nil
+	case !value.IsKnown() && ty == cty.Bool:
+		return append(out, '0'), nil
+	case !value.IsKnown():
+		return append(out, "false"...), nil
 	case value.IsNull():
 		return append(out, "null"...), nil
 	case ty == cty.String:
@@ -42,9 +54,9 @@ func appendValue(out []byte, value cty.Value, ty cty.Type) ([]byte, error) {
 	case ty == cty.Number:
 		return appendNumber(out, value.AsBigFloat())
 	case ty.IsObjectType() || ty.IsMapType():
-		return appendMembers(out, value, ty)
+		return e.members(out, value, ty)
 	case ty.IsTupleType() || ty.IsCollectionType():
-		return appendElements(out, value, ty)
+		return e.elements(out, value, ty)
 	default:
 		return nil, fmt.Errorf("a %s cannot be stored", ty.FriendlyName())
 	}
@@ -65,7 +77,7 @@ func appendNumber(out []byte, number *big.Float) ([]byte, error) {
 	return number.Append(out, 'f', -1), nil
 }
 
-func appendMembers(out []byte, value cty.Value, ty cty.Type) (_ []byte, err error) {
+func (e encoder) members(out []byte, value cty.Value, ty cty.Type) (_ []byte, err error) {
 	out = append(out, '{')
 	for it, first := value.ElementIterator(), true; it.Next(); first = false {
 		if !first {
@@ -77,14 +89,14 @@ func appendMembers(out []byte, value cty.Value, ty cty.Type) (_ []byte, err erro
 		if !found {
 			return nil, fmt.Errorf("unexpected attribute %q", name)
 		}
-		if out, err = appendValue(append(appendString(out, name), ':'), member, memberType); err != nil {
+		if out, err = e.value(append(appendString(out, name), ':'), member, memberType); err != nil {
 			return nil, err
 		}
 	}
 	return append(out, '}'), nil
 }
 
-func appendElements(out []byte, value cty.Value, ty cty.Type) (_ []byte, err error) {
+func (e encoder) elements(out []byte, value cty.Value, ty cty.Type) (_ []byte, err error) {
 	out = append(out, '[')
 	for it, i := value.ElementIterator(), 0; it.Next(); i++ {
 		if i > 0 {
@@ -95,7 +107,7 @@ func appendElements(out []byte, value cty.Value, ty cty.Type) (_ []byte, err err
 		if !found {
 			return nil, errors.New("too many elements")
 		}
-		if out, err = appendValue(out, element, elementType); err != nil {
+		if out, err = e.value(out, element, elementType); err != nil {
 			return nil, err
 		}
 	}
@@ -143,7 +155,7 @@ func AppendType(out []byte, ty cty.Type) []byte {
 	case ty.IsObjectType():
 		out = append(out, `["object",{`...)
 		members := ty.AttributeTypes()
-		for i, name := range slices.Sorted(maps.Keys(members)) {
+		for i, name := range sortedNames(members) {
 			if i > 0 {
 				out = append(out, ',')
 			}
@@ -153,4 +165,10 @@ func AppendType(out []byte, ty cty.Type) []byte {
 	default:
 		return append(out, `"dynamic"`...)
 	}
+}
+
+func sortedNames(members map[string]cty.Type) []string {
+	names := slices.AppendSeq(make([]string, 0, len(members)), maps.Keys(members))
+	slices.Sort(names)
+	return names
 }

@@ -15,7 +15,7 @@ func appendSummary(out []byte, value cty.Value) []byte {
 	case !value.IsKnown():
 		return append(out, `"(not known yet)"`...)
 	case value.IsNull() || ty.IsPrimitiveType():
-		if encoded, err := appendValue(out, value, ty); err == nil {
+		if encoded, err := (encoder{}).value(out, value, ty); err == nil {
 			return encoded
 		}
 		return append(out, "null"...)

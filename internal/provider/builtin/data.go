@@ -7,6 +7,7 @@ import (
 
 	"github.com/loam/loam/internal/diag"
 	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/schema"
 	"github.com/loam/loam/internal/state"
 )
 
@@ -56,9 +57,9 @@ func (instance) Plan(r provider.ChangeRequest) (provider.ChangeAnswer, hcl.Diagn
 	var answer provider.ChangeAnswer
 	switch {
 	case prior.IsNull():
-	case !prior.GetAttr("triggers_replace").RawEquals(triggers):
+	case !schema.Same(prior.GetAttr("triggers_replace"), triggers):
 		answer.RequiresReplace = []cty.Path{cty.GetAttrPath("triggers_replace")}
-	case prior.GetAttr("input").RawEquals(input):
+	case schema.Same(prior.GetAttr("input"), input):
 		return provider.ChangeAnswer{Object: provider.Object{Value: prior}}, nil
 	default:
 		return provider.ChangeAnswer{Object: dataObject(prior.GetAttr("id"), input, cty.UnknownVal(input.Type()), triggers)}, nil

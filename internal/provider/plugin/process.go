@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -69,7 +70,10 @@ func (s *Source) Start() (provider.Provider, error) {
 	if s.Reattach != nil {
 		config.Reattach, config.Plugins = s.Reattach, plugins
 	} else {
-		config.Cmd, config.SkipHostEnv, config.AutoMTLS = s.command(), true, true
+		config.Cmd, config.SkipHostEnv = s.command(), true
+		if err := requireMutualTLS(config); err != nil {
+			return nil, err
+		}
 	}
 	process := goplugin.NewClient(config)
 	conn, err := dial(process)
@@ -96,6 +100,9 @@ func dial(process *goplugin.Client) (*grpc.ClientConn, error) {
 	return conn.(*grpc.ClientConn), nil
 }
 
+// smallProvider is the size of binary below which a provider's memory is no concern.
+const smallProvider = 64 << 20
+
 func (s *Source) command() *exec.Cmd {
 	cmd := exec.Command(s.Executable)
 	cmd.Dir = s.Dir
@@ -105,6 +112,10 @@ func (s *Source) command() *exec.Cmd {
 		for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_HELPER_SCHEMA", "TF_LOG_SDK_MUX", own} {
 			cmd.Env = append(cmd.Env, name+"=off")
 		}
+	}
+	if info, err := os.Stat(s.Executable); err == nil && info.Size() < smallProvider {
+		// With a heap of a few megabytes, Go's default has it collect garbage every few calls.
+		cmd.Env = append(cmd.Env, "GOGC=400")
 	}
 	cmd.Env = slices.Concat(cmd.Env, s.Env) // the later of two settings wins
 	dieWithParent(cmd)
