@@ -12,6 +12,7 @@ import (
 
 	"github.com/loam/loam/internal/config"
 	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/legacy"
 	"github.com/loam/loam/internal/safefile"
 	"github.com/loam/loam/internal/textfile"
 	"github.com/loam/loam/internal/tidy"
@@ -72,6 +73,10 @@ func (p *Project) Format(name string, raw []byte) (Formatted, hcl.Diagnostics) {
 
 // FormatFile lays out a file and, with write, replaces it if it was untidy.
 func (p *Project) FormatFile(name string, write bool) (Formatted, hcl.Diagnostics) {
+	if folder, err := filepath.Rel(p.Dir, filepath.Dir(p.Path(name))); err == nil && p.dialects.listed[filepath.ToSlash(folder)] {
+		// Today's style takes the quotes off expressions and types, which that dialect needs.
+		return Formatted{}, diag.Warning(diag.Nowhere, "Not formatted: "+name, "%s lists its module as written for Terraform 0.11, which has another style.", legacy.ListFile)
+	}
 	raw, err := os.ReadFile(p.Path(name))
 	if err != nil {
 		return Formatted{}, diag.FromError("Cannot read "+name, err)

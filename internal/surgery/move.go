@@ -49,7 +49,7 @@ func Move(source, destination *state.State, from, to address.Target) ([]Moved, e
 			return nil, fmt.Errorf("the state already holds %s", slot)
 		}
 		// A state file names one provider block for all the instances of a resource.
-		if other := arriving[slot.AbsResource]; other != nil && other.Provider.ProviderConfig.Canonical() != destination.Objects[slot].Provider.ProviderConfig.Canonical() {
+		if other := arriving[slot.AbsResource]; other != nil && other.Provider.Canonical() != destination.Objects[slot].Provider.Canonical() {
 			return nil, fmt.Errorf("%s belongs to %s, but %s to %s", from, other.Provider, slot, destination.Objects[slot].Provider)
 		}
 	}

@@ -42,9 +42,9 @@ func (p *Printer) Drift(change *plan.Change, block *schema.Block, relevant []cty
 	case datum.Same(c.before, c.after):
 		return
 	case change.Action == plan.Delete:
-		p.comment(change.Slot.String(), " has been deleted")
+		p.comment(change.String(), " has been deleted")
 	default:
-		p.comment(change.Slot.String(), " has changed")
+		p.comment(change.String(), " has changed")
 		p.movedNote(change)
 	}
 	p.resource(change, c.withoutNulls(), block, place{})
@@ -131,9 +131,9 @@ func (p *Printer) note(text string) {
 
 func (p *Printer) heading(change *plan.Change) {
 	if change.Action == plan.NoOp && change.MovedFrom != nil {
-		p.comment(change.MovedFrom.String(), " has moved to "+p.Pen.In(ink.Bold, ink.Line(change.Slot.String())))
+		p.comment(change.MovedFrom.String(), " has moved to "+p.Pen.In(ink.Bold, ink.Line(change.String())))
 	} else {
-		p.comment(change.Slot.String(), p.fate(change))
+		p.comment(change.String(), p.fate(change))
 		p.note(cause(change))
 		p.movedNote(change)
 	}

@@ -77,7 +77,7 @@ type resourceConfig struct {
 	Provisioners  []provisionerConfig `json:"provisioners,omitempty"`
 	Expressions   expressions         `json:"expressions,omitempty"`
 	SchemaVersion int64               `json:"schema_version"`
-	Meta          metaArguments       `json:",embed"`
+	metaArguments
 }
 
 type provisionerConfig struct {
@@ -86,11 +86,11 @@ type provisionerConfig struct {
 }
 
 type callConfig struct {
-	Source      string        `json:"source"`
-	Expressions expressions   `json:"expressions,omitempty"`
-	Module      moduleConfig  `json:"module"`
-	Constraint  string        `json:"version_constraint,omitzero"`
-	Meta        metaArguments `json:",embed"`
+	Source      string       `json:"source"`
+	Expressions expressions  `json:"expressions,omitempty"`
+	Module      moduleConfig `json:"module"`
+	Constraint  string       `json:"version_constraint,omitzero"`
+	metaArguments
 }
 
 func configurationOf(root *config.Tree, schemas plan.Schemas, providerBlocks map[address.Provider]*schema.Block) *configuration {
@@ -139,7 +139,7 @@ func (c *configuration) resource(tree *config.Tree, declared *config.Resource) r
 	addr := declared.Addr
 	r := resourceConfig{
 		Address: addr.String(), Mode: addr.Mode.String(), Type: addr.Type, Name: addr.Name,
-		ProviderKey: c.boundProvider(tree, declared.Provider), Meta: metaArgumentsOf(declared.Repetition, declared.DependsOn),
+		ProviderKey: c.boundProvider(tree, declared.Provider), metaArguments: metaArgumentsOf(declared.Repetition, declared.DependsOn),
 	}
 	var block *schema.Block
 	if described := c.schemas.Of(tree.ProviderSource(declared.Provider.Local), addr); described != nil {

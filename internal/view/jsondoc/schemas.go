@@ -33,18 +33,18 @@ type docs struct {
 type blockSchema struct {
 	Attributes map[string]attributeSchema `json:"attributes,omitempty"`
 	Blocks     map[string]nestedSchema    `json:"block_types,omitempty"`
-	Docs       docs                       `json:",embed"`
+	docs
 }
 
 type attributeSchema struct {
-	Type      raw           `json:"type,omitzero"`
-	Nested    *nestedSchema `json:"nested_type,omitzero"`
-	Docs      docs          `json:",embed"`
-	Required  bool          `json:"required,omitzero"`
-	Optional  bool          `json:"optional,omitzero"`
-	Computed  bool          `json:"computed,omitzero"`
-	Sensitive bool          `json:"sensitive,omitzero"`
-	WriteOnly bool          `json:"write_only,omitzero"`
+	Type   raw           `json:"type,omitzero"`
+	Nested *nestedSchema `json:"nested_type,omitzero"`
+	docs
+	Required  bool `json:"required,omitzero"`
+	Optional  bool `json:"optional,omitzero"`
+	Computed  bool `json:"computed,omitzero"`
+	Sensitive bool `json:"sensitive,omitzero"`
+	WriteOnly bool `json:"write_only,omitzero"`
 }
 
 type nestedSchema struct {
@@ -140,7 +140,7 @@ func blockSchemaOf(block *schema.Block) *blockSchema {
 	}
 	b := &blockSchema{map[string]attributeSchema{}, map[string]nestedSchema{}, docsOf(block.Docs)}
 	for name, a := range block.Attributes {
-		described := attributeSchema{Docs: docsOf(a.Docs), Required: a.Required, Optional: a.Optional, Computed: a.Computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+		described := attributeSchema{docs: docsOf(a.Docs), Required: a.Required, Optional: a.Optional, Computed: a.Computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
 		if a.Nested == nil {
 			described.Type = typeOf(a.Type)
 		} else {

@@ -92,7 +92,7 @@ func nameOf(instance address.Instance, provider address.ProviderInstance) naming
 }
 
 type resource struct {
-	Naming          naming   `json:",embed"`
+	naming
 	SchemaVersion   int64    `json:"schema_version"`
 	Values          raw      `json:"values,omitempty"`
 	Sensitive       raw      `json:"sensitive_values"`
@@ -167,7 +167,7 @@ func storedResource(slot state.Slot, object *state.Object, schemas plan.Schemas)
 		return nil, err
 	}
 	r := &resource{
-		Naming: nameOf(slot.Instance, object.Provider), module: slot.Module, SchemaVersion: object.SchemaVersion,
+		naming: nameOf(slot.Instance, object.Provider), module: slot.Module, SchemaVersion: object.SchemaVersion,
 		Values: value.AppendJSON(nil), Sensitive: value.AppendSensitive(nil),
 		DependsOn: slices.Collect(object.Dependencies.All()), Tainted: object.Tainted, Deposed: slot.Deposed,
 	}
