@@ -49,9 +49,11 @@ func (a *applier) change(instance *eval.Instance, connection *eval.Connection, o
 	}
 	if op.Action == plan.Update && schema.Equal(t.prior.Value, t.final.Value) {
 		// What was unknown has turned out the same, or only its sensitivity changes: the provider has nothing to do.
-		if _, ok := t.store(t.prior, true); !ok {
+		now := t.settle(t.prior, true)
+		if now == nil {
 			return false
 		}
+		a.recorder.Edit(func(s *state.State) { s.Set(op.Slot, now[0].Object) })
 	} else if !t.call(kind) {
 		return false
 	}
@@ -111,12 +113,12 @@ func (t *attempt) call(kind event.Operation) (ok bool) {
 		return false
 	}
 	provisions := kind == event.Create && slices.ContainsFunc(t.resource.Provisioners, func(p *eval.Provisioner) bool { return !p.Config.OnDestroy })
-	stored, recorded := t.store(answer.Object, ok && !provisions)
-	if !ok || !recorded {
+	now := t.settle(answer.Object, ok && !provisions)
+	if now == nil || !t.recorded(t.recorder.Record(t.Slot, now...)) || !ok {
 		return false
 	}
-	label = event.LabelOf(answer.Value, stored.Sensitive)
-	return !provisions || t.provision(stored)
+	label = event.LabelOf(answer.Value, now[0].Object.Sensitive)
+	return !provisions || t.provision(now[0].Object)
 }
 
 // checkAnswer returns the value to store, which is null if the provider returned no object.
@@ -137,8 +139,9 @@ func (t *attempt) checkAnswer(answer provider.ChangeAnswer, diags hcl.Diagnostic
 	return value, append(diags, planner.ProviderFault("Provider produced an inconsistent result", "What the provider made of "+t.Slot.String()+" is not what it planned:", faults)...)
 }
 
-// store records and publishes the object. One that is not complete is tainted if it is new, and may otherwise use what it did before as well as what it should now.
-func (t *attempt) store(object provider.Object, complete bool) (*state.Object, bool) {
+// settle publishes the object, and returns what the state is to hold, with the current object first. One that
+// is not complete is tainted if it is new, and may otherwise use what it did before as well as what it should now.
+func (t *attempt) settle(object provider.Object, complete bool) []state.Entry {
 	var base *state.Object
 	if t.Action == plan.Update {
 		if base = t.old; object.Identity == cty.NilVal {
@@ -150,8 +153,8 @@ func (t *attempt) store(object provider.Object, complete bool) (*state.Object, b
 	}
 	side := planner.SideOf(t.resource.Type, object, t.sensitive)
 	stored, err := planner.Store(base, t.resource.Type, object, side.Sensitive)
-	if err != nil {
-		return nil, t.instance.Report(diag.FromError("Cannot store the object", err))
+	if !t.instance.Report(diag.FromError("Cannot store the object", err)) {
+		return nil
 	}
 	stored.Provider, stored.CreateBeforeDestroy, stored.Tainted = t.Provider, t.resource.CreateBeforeDestroy, base == nil && !complete
 	switch {
@@ -166,7 +169,7 @@ func (t *attempt) store(object provider.Object, complete bool) (*state.Object, b
 		now = append(now, state.Entry{Slot: state.Slot{Instance: t.Instance, Deposed: t.deposedKey}, Object: t.old})
 	}
 	t.instance.Publish(side.Value, side.Sensitive)
-	return stored, t.recorded(t.recorder.Record(t.Slot, now...))
+	return now
 }
 
 // provision runs a new object's provisioners, and clears its taint if all goes well.

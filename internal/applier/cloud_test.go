@@ -23,10 +23,11 @@ import (
 type cloud struct {
 	provider.Provider // for the calls that lab objects never get
 
-	mu      sync.Mutex
-	objects map[string]cty.Value
-	made    map[string]int
-	faults  map[string]string
+	mu           sync.Mutex
+	objects      map[string]cty.Value
+	made         map[string]int
+	everNeededBy map[string]map[string]bool
+	faults       map[string]string
 	// calls holds "create NAME", "update ID" and "delete ID", in order.
 	calls    []string
 	refusals []refusal
@@ -39,7 +40,7 @@ type refusal struct{ call, blocker string }
 
 func newCloud() *cloud {
 	inner, _ := builtin.Provider{}.Start()
-	return &cloud{Provider: inner, objects: map[string]cty.Value{}, made: map[string]int{}, onChange: func() {}}
+	return &cloud{Provider: inner, objects: map[string]cty.Value{}, made: map[string]int{}, everNeededBy: map[string]map[string]bool{}, onChange: func() {}}
 }
 
 var labObject = &schema.Resource{Block: &schema.Block{Attributes: map[string]*schema.Attribute{
@@ -124,6 +125,12 @@ func (c *cloud) Apply(r provider.ChangeRequest) (provider.ChangeAnswer, hcl.Diag
 		c.made[name]++
 		object = withID(object, cty.StringVal(fmt.Sprintf("%s-%d", name, c.made[name])))
 	}
+	for _, needed := range needs(object) {
+		if c.everNeededBy[needed] == nil {
+			c.everNeededBy[needed] = map[string]bool{}
+		}
+		c.everNeededBy[needed][text(object, "id")] = true
+	}
 	if c.objects[text(object, "id")] = object; fault != "partial" {
 		failure = nil
 	}
@@ -133,8 +140,8 @@ func (c *cloud) Apply(r provider.ChangeRequest) (provider.ChangeAnswer, hcl.Diag
 func (c *cloud) refuses(operation, call string, object cty.Value) bool {
 	before := len(c.refusals)
 	if operation == "delete" {
-		for id, live := range c.objects {
-			if slices.Contains(needs(live), text(object, "id")) {
+		for id := range c.everNeededBy[text(object, "id")] {
+			if live, found := c.objects[id]; found && slices.Contains(needs(live), text(object, "id")) {
 				c.refusals = append(c.refusals, refusal{call, id})
 			}
 		}

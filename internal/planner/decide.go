@@ -2,7 +2,6 @@ package planner
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -58,12 +57,11 @@ func forcedPaths(block *schema.Block, prior, planned cty.Value, listed []cty.Pat
 		switch attribute := block.AttributeAt(path); {
 		case !hadIt && !hasIt:
 			faults = append(faults, fmt.Errorf("%s is said to force a replacement, but does not exist", marks.FormatPath(path)))
-		case slices.ContainsFunc(forced, path.Equals):
 		case attribute != nil && attribute.WriteOnly || !schema.Equal(before, after):
 			forced = append(forced, path)
 		}
 	}
-	return forced, faults
+	return cty.NewPathSet(forced...).List(), faults // in the order in which the peers list them
 }
 
 // valueAt gives null where the path leads nowhere.

@@ -87,13 +87,6 @@ func (t *Task) waitFor(inputs []*Task) {
 	}
 }
 
-// Finished reports whether t has run and succeeded.
-func (q *Queue) Finished(t *Task) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return t.finished
-}
-
 // enqueue takes a ready task, and reports whether it has work to do.
 func (q *Queue) enqueue(t *Task) bool {
 	switch {

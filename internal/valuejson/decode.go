@@ -90,7 +90,7 @@ func (d *decoder) value(ty cty.Type) (cty.Value, error) {
 
 func parseNumber(text string) (cty.Value, error) {
 	const parsedPrecision = 512 // what go-cty gives every number that it parses
-	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil && text != "-0" {
 		return cty.NumberVal(new(big.Float).SetPrec(parsedPrecision).SetInt64(whole)), nil
 	}
 	return cty.ParseNumberVal(text)

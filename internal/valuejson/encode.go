@@ -71,7 +71,7 @@ func appendNumber(out []byte, number *big.Float) ([]byte, error) {
 	if number.IsInf() {
 		return nil, errors.New("infinity cannot be stored")
 	}
-	if whole, accuracy := number.Int64(); accuracy == big.Exact && number.IsInt() {
+	if whole, accuracy := number.Int64(); accuracy == big.Exact && (whole != 0 || !number.Signbit()) {
 		return strconv.AppendInt(out, whole, 10), nil
 	}
 	return number.Append(out, 'f', -1), nil

@@ -49,3 +49,16 @@ func TestMistakesHaveTheirLine(t *testing.T) {
 		})
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte("provider \"example.test/a/x\" {\n  version = \"1.0.0\"\n  constraints = \">= 1.0.0\"\n  hashes = [\"h1:a\", \"zh:b\"]\n}\n"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		file, diags := lockfile.Parse(text)
+		if diags.HasErrors() {
+			return
+		}
+		if again, diags := lockfile.Parse(file.Bytes()); diags.HasErrors() || !again.SameSelections(file) {
+			t.Fatalf("what loam wrote does not read back: %v\n%s", diags, file.Bytes())
+		}
+	})
+}

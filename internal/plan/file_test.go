@@ -1,0 +1,85 @@
+package plan_test
+
+import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/loam/loam/internal/plan"
+)
+
+// fixture must stay readable for ever.
+func fixture(t testing.TB) []byte {
+	file, err := os.ReadFile("testdata/version1.plan")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func TestVersion1(t *testing.T) {
+	saved, err := plan.Decode(fixture(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, change := range saved.Changes {
+		got = append(got, fmt.Sprint(change.Slot, " ", change.Action, " ", change.Reason))
+	}
+	want := []string{
+		`lab_object.app["a"] create `, "lab_object.key create+delete replace_because_cannot_update",
+		"lab_object.old delete delete_because_no_resource_config", "terraform_data.kept no-op ",
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+	app, key, kept := saved.Changes[0], saved.Changes[1], saved.Changes[3]
+	for what, holds := range map[string]bool{
+		"an unknown element":    !app.After.Value.GetAttr("needs").Index(cty.Zero).IsKnown(),
+		"sensitive paths":       len(app.After.Sensitive) == 2,
+		"the prior object":      key.Before.Value.GetAttr("id").RawEquals(cty.StringVal("key-1")),
+		"what forces it":        len(key.ReplacePaths) == 1,
+		"a move":                kept.MovedFrom != nil && kept.MovedFrom.Name == "before",
+		"a value's own type":    kept.After.Value.GetAttr("input").Type().Equals(cty.Set(cty.Number)),
+		"a variable":            saved.Variables["zone"].RawEquals(cty.StringVal("b")),
+		"an output":             len(saved.Outputs) == 1 && !saved.Outputs[0].After.Value.IsKnown(),
+		"the configuration":     bytes.Contains(saved.Folders["."]["main.tf"], []byte("create_before_destroy")),
+		"the state's own place": saved.Store == "terraform.tfstate" && saved.Serial > 0 && saved.Lineage != "",
+	} {
+		if !holds {
+			t.Errorf("%s is lost", what)
+		}
+	}
+	if again, err := saved.Encode(); err != nil || !bytes.Equal(again, fixture(t)) {
+		t.Errorf("saving it again gives other bytes: %v", err)
+	}
+}
+
+func TestOtherFilesAreRefused(t *testing.T) {
+	file := string(fixture(t))
+	for want, input := range map[string]string{
+		"damaged": file[:len(file)-1], "later release": strings.Replace(file, "plan 1", "plan 2", 1), "OpenTofu": "PK\x03\x04", "not a saved plan": "{}",
+	} {
+		if _, err := plan.Decode([]byte(input)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// FuzzDecode supplies the checksum, which would keep the fuzzer from the contents.
+func FuzzDecode(f *testing.F) {
+	_, body, _ := bytes.Cut(fixture(f), []byte("\n"))
+	f.Add(body)
+	f.Fuzz(func(t *testing.T, body []byte) {
+		saved, err := plan.Decode(fmt.Appendf(nil, "loam plan 1 %08x\n%s", crc32.ChecksumIEEE(body), body))
+		if err == nil && saved.Prior == nil {
+			t.Fatal("a plan with no prior state")
+		}
+	})
+}
