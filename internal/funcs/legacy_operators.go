@@ -19,7 +19,7 @@ func truncate(f float64) int64 {
 }
 
 // LegacyConvert turns a string into the usual spelling of an "int", "float" or
-// "bool" as Terraform 0.11 did, or with "truncate" a float into an int.
+// "bool" as Terraform 0.11 did. It turns a float into an int with "truncate", and spells one with no exponent with "decimal".
 func LegacyConvert(to, text string) (string, error) {
 	// Go has learned more spellings of numbers since then.
 	switch to {
@@ -44,6 +44,8 @@ func LegacyConvert(to, text string) (string, error) {
 		return strconv.FormatBool(truth), nil
 	case "truncate":
 		return wholeText(truncate(floatOf(text))), nil
+	case "decimal":
+		return strconv.FormatFloat(floatOf(text), 'f', -1, 64), nil
 	default:
 		return text, nil
 	}
@@ -51,7 +53,7 @@ func LegacyConvert(to, text string) (string, error) {
 
 // legacyOperators are named by their operands' type and their symbol: "int /".
 func legacyOperators() (all []builtin) {
-	for _, to := range []string{"int", "float", "bool", "truncate", "string"} {
+	for _, to := range []string{"int", "float", "bool", "truncate", "decimal", "string"} {
 		all = append(all, legacyStrings(to, false, func(args []string) (string, error) { return LegacyConvert(to, args[0]) }, "value"))
 	}
 	binary := func(name string, impl func(a, b string) (string, error)) {

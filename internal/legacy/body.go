@@ -132,7 +132,7 @@ func (b *body) settle(of *schema.Block) *body {
 	}
 	for _, e := range b.entries {
 		attribute, nested, group := of.Attributes[e.text], of.Blocks[e.text], open[e.text]
-		if attribute != nil && attribute.Nested == nil && !slices.ContainsFunc(group, isComputedOrEmpty) {
+		if e.open && attribute != nil && attribute.Nested == nil && !isEmptyList(group[0]) {
 			nested = schema.AsBlocks(attribute.Type)
 		}
 		switch {
@@ -150,10 +150,8 @@ func (b *body) settle(of *schema.Block) *body {
 	return settled
 }
 
-func isComputedOrEmpty(e *entry) bool {
-	objects, written := e.value.objects()
-	return !written || len(objects) == 0
-}
+// isEmptyList finds what blocks cannot say: that there are none, rather than that the provider may choose.
+func isEmptyList(e *entry) bool { return e.value.op == listOp && len(e.value.args) == 0 }
 
 // fit returns the value of an argument that may be written several times.
 func fit(group []*entry, ty cty.Type) *expr {

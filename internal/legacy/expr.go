@@ -54,7 +54,7 @@ const (
 	referenceOp             // ref
 	callOp                  // text names the function
 	operatorOp              // text is the symbol; both args have one kind
-	convertOp               // the one arg, to kind
+	convertOp               // the one arg, to kind; text may name another way to do that
 	conditionalOp           // args are the condition and both branches
 	indexOp                 // args are the collection and the key
 	fitOp                   // the one arg, for an argument of type ty

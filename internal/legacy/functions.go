@@ -78,6 +78,8 @@ func (t *translator) checkUntyped(e *expr) {
 		switch isValue := e.isCall("map") && i%2 == 1; {
 		case isValue && arg.kind == boolKind:
 			e.args[i] = &expr{op: conditionalOp, kind: stringKind, args: []*expr{arg, literal(stringKind, "1", arg.at), literal(stringKind, "0", arg.at)}, at: arg.at}
+		case isValue && arg.kind == floatKind:
+			e.args[i] = &expr{op: convertOp, kind: stringKind, text: "decimal", args: []*expr{arg}, at: arg.at}
 		case isValue && isNumberOrBool:
 			e.args[i] = t.convert(arg, stringKind)
 		case isNumberOrBool && e.isCall("list", "map", "length", "jsonencode"):

@@ -2,6 +2,7 @@ package legacy
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -212,7 +213,7 @@ func (e *expr) conversion() string {
 	if e.kind == intKind && e.args[0].kind == floatKind {
 		return "truncate"
 	}
-	return e.kind.String()
+	return cmp.Or(e.text, e.kind.String())
 }
 
 var symbols = map[ast.ArithmeticOp]string{

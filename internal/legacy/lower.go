@@ -37,7 +37,7 @@ func (e *expr) lower() hclsyntax.Expression {
 	case operatorOp:
 		return e.old(e.args[0].kind.String()+" "+e.text, e.lowerArgs()...)
 	case convertOp:
-		if e.kind == stringKind && e.args[0].kind != anyKind {
+		if e.conversion() == "string" && e.args[0].kind != anyKind {
 			return e.args[0].lower()
 		}
 		return e.old(e.conversion(), e.lowerArgs()...)

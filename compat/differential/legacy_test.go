@@ -1,0 +1,152 @@
+package differential
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+var legacyCount = flag.Int("expressions", 1000, "expressions to compare with Terraform 0.11")
+
+// legacyBatch is small, since 0.11's cost is quadratic in the number of outputs.
+const legacyBatch = 250
+
+var (
+	failedOutput = regexp.MustCompile(`output(?:\.| "?)o(\d+)`)
+	warnedLine   = regexp.MustCompile(`on main\.tf line (\d+)`)
+)
+
+// legacyFolder holds one output for each value that is not empty, each on its own line.
+type legacyFolder struct {
+	dir    string
+	values []string
+}
+
+func (f legacyFolder) run(t *testing.T, engine string, args ...string) (string, bool) {
+	t.Helper()
+	command := exec.Command(engine, append(args, "-no-color")...)
+	command.Dir = f.dir
+	output, err := command.CombinedOutput()
+	return string(output), err == nil
+}
+
+func (f legacyFolder) write(t *testing.T) {
+	t.Helper()
+	var text strings.Builder
+	for i, value := range f.values {
+		if value != "" {
+			fmt.Fprintf(&text, `output "o%d" { value = %s }`, i, value)
+		}
+		text.WriteString("\n")
+	}
+	if err := os.WriteFile(filepath.Join(f.dir, "main.tf"), []byte(text.String()+legacyVariables), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (f legacyFolder) outputs(t *testing.T, engine string) []any {
+	t.Helper()
+	var outputs map[string]struct{ Value any }
+	decode(t, run(t, engine, f.dir, "output", "-json"), &outputs)
+	results := make([]any, len(f.values))
+	for i := range results {
+		results[i] = outputs["o"+strconv.Itoa(i)].Value
+	}
+	return results
+}
+
+// evaluate returns each value's result, or nil for one that the engine refuses, which it takes out of the folder.
+func (f legacyFolder) evaluate(t *testing.T, engine string) []any {
+	t.Helper()
+	for {
+		f.write(t)
+		output, ok := f.run(t, engine, "apply", "-auto-approve", "-input=false")
+		if ok {
+			return f.outputs(t, engine)
+		}
+		progress := false
+		for _, failed := range failedOutput.FindAllStringSubmatch(output, -1) {
+			i, _ := strconv.Atoi(failed[1])
+			if strings.Contains(output, "Error") && f.values[i] != "" {
+				f.values[i], progress = "", true
+			}
+		}
+		if !progress || strings.Contains(output, "Internal error") {
+			t.Fatalf("%s failed, and named no output:\n%s", engine, output)
+		}
+	}
+}
+
+func TestLegacyExpressionsGiveTheOldResult(t *testing.T) {
+	loam, today := engines(t)
+	old, err := exec.LookPath("terraform-0.11")
+	if err != nil {
+		t.Skip("terraform-0.11 is not on the PATH; run ./setup and source ./env.sh")
+	}
+	refused, upgraded := 0, 0
+	for done := 0; done < *legacyCount; done += legacyBatch {
+		r := rand.New(rand.NewPCG(*seed, uint64(done)))
+		values := make([]string, min(legacyBatch, *legacyCount-done))
+		for i := range values {
+			values[i] = legacyValue(r)
+		}
+		theirs, ours := legacyFolder{t.TempDir(), append([]string{}, values...)}, legacyFolder{t.TempDir(), append([]string{}, values...)}
+		if err := os.WriteFile(filepath.Join(ours.dir, ".loam-legacy"), []byte(".\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		want, got := theirs.evaluate(t, old), ours.evaluate(t, loam)
+		for i, value := range values {
+			if !reflect.DeepEqual(got[i], want[i]) {
+				t.Errorf("%s\n\tloam gives %#v, and 0.11 %#v", value, got[i], want[i])
+			} else if want[i] == nil {
+				refused++
+			}
+		}
+		upgraded += compareUpgraded(t, ours, loam, today, want)
+	}
+	t.Logf("%d expressions, of which both refuse %d; %d were upgraded with no warning and run by tofu", *legacyCount, refused, upgraded)
+}
+
+// oddNumber matches the strings that only 0.11 read as numbers or booleans, and the limit of its integers.
+// An upgrade cannot see what a variable or a call will hold, so it does not warn of these.
+var oddNumber = regexp.MustCompile(`var\.padded|"0x10"|"t"|9223372036854775807`)
+
+// compareUpgraded has OpenTofu run what upgrade writes with no warning, and returns how many values that is.
+func compareUpgraded(t *testing.T, f legacyFolder, loam, today string, want []any) (compared int) {
+	t.Helper()
+	preview, _ := f.run(t, loam, "upgrade", "-check")
+	for _, warned := range warnedLine.FindAllStringSubmatch(preview, -1) {
+		if line, _ := strconv.Atoi(warned[1]); line <= len(f.values) {
+			f.values[line-1] = ""
+		}
+	}
+	for i, value := range f.values {
+		if oddNumber.MatchString(value) {
+			f.values[i] = ""
+		}
+	}
+	f.write(t)
+	for _, step := range [][]string{{loam, "upgrade"}, {today, "fmt", "-check", "-diff"}, {today, "apply", "-auto-approve"}} {
+		if output, ok := f.run(t, step[0], step[1:]...); !ok {
+			t.Errorf("%s:\n%s", step, output[max(0, len(output)-3000):])
+			return 0
+		}
+	}
+	for i, got := range f.outputs(t, today) {
+		if f.values[i] == "" {
+			continue
+		}
+		if compared++; !reflect.DeepEqual(got, want[i]) {
+			t.Errorf("%s\n\tupgraded it gives %#v, and in 0.11 %#v", f.values[i], got, want[i])
+		}
+	}
+	return compared
+}

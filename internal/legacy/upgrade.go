@@ -1,0 +1,159 @@
+package legacy
+
+import (
+	"bytes"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/schema"
+)
+
+// Surroundings is what rewriting a module needs to know beyond its files. A function returns nil for what it does not know.
+type Surroundings struct {
+	Root     bool
+	Resource func(address.Resource) *schema.Block
+	Provider func(localName string) *schema.Block
+	// Child returns the module of a call, if that is being rewritten too.
+	Child func(call string) *Upgrade
+}
+
+// Upgrade writes out one module, which must have translated without errors, in today's language.
+type Upgrade struct {
+	*Module
+	Surroundings
+	locals map[string]*entry
+	facts  map[*entry]fact
+}
+
+// Upgrade prepares to rewrite the module.
+func (m *Module) Upgrade(around Surroundings) *Upgrade {
+	u := &Upgrade{m, around, map[string]*entry{}, map[*entry]fact{}}
+	for _, top := range m.blocks {
+		if top.text == "locals" {
+			for _, local := range top.body.entries {
+				u.locals[local.text] = local
+			}
+		}
+	}
+	return u
+}
+
+// document is one file as it is to be written.
+type document struct {
+	name     string
+	content  *body
+	comments []word
+}
+
+func newDocument(name string) *document {
+	return &document{name: name, content: &body{at: hcl.Range{End: hcl.Pos{Byte: math.MaxInt}}}}
+}
+
+// Files returns the new text of each of the module's files, and of any that it needs besides.
+func (u *Upgrade) Files() (files []File, diags hcl.Diagnostics) {
+	p := &printer{Upgrade: u}
+	var ordinary, overriding []*document
+	for _, file := range u.files {
+		own, added := p.documents(file)
+		if !file.isOverride() {
+			ordinary = append(ordinary, own)
+			continue
+		}
+		if overriding = append(overriding, own); len(added.content.entries) > 0 {
+			ordinary = append(ordinary, added)
+		}
+	}
+	for _, d := range slices.Concat(p.declareRequirements(ordinary), overriding) {
+		files = append(files, p.write(d))
+	}
+	return files, diag.Sorted(p.diags)
+}
+
+// documents returns a file's blocks. Today an override cannot add any, so those that it does get a file of their own.
+func (p *printer) documents(file *translated) (own, added *document) {
+	folder, base := path.Split(file.Name)
+	stem := base[:strings.LastIndex(base, ".tf")]
+	own, added = newDocument(file.Name), newDocument(p.freeName(folder+stem+"_additions", base[len(stem):]))
+	comments := file.comments
+	for _, top := range file.blocks {
+		into := own
+		if file.added[top] {
+			into = added
+		}
+		count := 0
+		for count < len(comments) && comments[count].at.Start.Line <= top.end.Line {
+			count++
+		}
+		into.comments, comments = append(into.comments, comments[:count]...), comments[count:]
+		into.content.add(p.modern(top, into == added || !file.isOverride()))
+	}
+	own.comments = append(own.comments, comments...)
+	return own, added
+}
+
+func (p *printer) freeName(stem, extension string) string {
+	for p.sources[stem+extension] != nil {
+		stem += "_"
+	}
+	return stem + extension
+}
+
+func (p *printer) write(d *document) File {
+	if p.comments = d.comments; strings.HasSuffix(d.name, ".json") {
+		return File{d.name, p.jsonFile(d.content)}
+	}
+	text := bytes.TrimLeft([]byte(p.entries(d.content, true)+"\n"), " \n")
+	return File{d.name, hclwrite.Format(text)}
+}
+
+// VariableFile returns the new text of one of the root module's variable files.
+func (u *Upgrade) VariableFile(file File) (File, hcl.Diagnostics) {
+	s, content, diags := variableFile(file)
+	if diags.HasErrors() {
+		return file, diags
+	}
+	d := newDocument(file.Name)
+	d.comments = s.comments
+	for _, e := range content.entries {
+		value := asKind(e.value, u.variables[e.text])
+		if base := u.defaultOf(e.text); base != nil && base.op == objectOp && value.op == objectOp {
+			value = withDefaults(value, base) // today a given map replaces the default
+		}
+		d.content.add(argument(word{variableName(e.text), e.at}, value))
+	}
+	p := &printer{Upgrade: u, raw: true}
+	written := p.write(d)
+	return written, p.diags
+}
+
+// withDefaults adds to a map the members of another, from another file, that it lacks.
+func withDefaults(given, defaults *expr) *expr {
+	all, end := *given, hcl.Range{Filename: given.at.Filename, Start: given.at.End, End: given.at.End}
+	end.Start.Line--
+	all.members = distinct(given.members)
+	for _, member := range distinct(defaults.members) {
+		if (&body{entries: given.members}).find(member.text) == nil {
+			all.members = append(all.members, argument(word{member.text, end}, member.value.placed(end)))
+		}
+	}
+	return &all
+}
+
+// placed returns a copy of a constant as though it were all written at one place.
+func (e *expr) placed(at hcl.Range) *expr {
+	moved := &expr{op: e.op, kind: e.kind, text: e.text, at: hcl.Range{Filename: at.Filename, Start: at.Start, End: at.Start}}
+	for _, element := range e.args {
+		moved.args = append(moved.args, element.placed(at))
+	}
+	for _, member := range e.members {
+		moved.members = append(moved.members, argument(word{member.text, moved.at}, member.value.placed(at)))
+	}
+	return moved
+}
