@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,10 +20,19 @@ var legacyCount = flag.Int("expressions", 1000, "expressions to compare with Ter
 // legacyBatch is small, since 0.11's cost is quadratic in the number of outputs.
 const legacyBatch = 250
 
-var (
-	failedOutput = regexp.MustCompile(`output(?:\.| "?)o(\d+)`)
-	warnedLine   = regexp.MustCompile(`on main\.tf line (\d+)`)
-)
+var place = regexp.MustCompile(`on main\.tf line (\d+)|output(?:\.| )o(\d+)`)
+
+// named returns the values that diagnostics are about. loam gives their lines, and 0.11 their outputs.
+func named(diagnostics string) (indexes []int) {
+	for _, found := range place.FindAllStringSubmatch(diagnostics, -1) {
+		i, _ := strconv.Atoi(found[1] + found[2])
+		if found[1] != "" {
+			i--
+		}
+		indexes = append(indexes, i)
+	}
+	return indexes
+}
 
 // legacyFolder holds one output for each value that is not empty, each on its own line.
 type legacyFolder struct {
@@ -73,9 +83,8 @@ func (f legacyFolder) evaluate(t *testing.T, engine string) []any {
 			return f.outputs(t, engine)
 		}
 		progress := false
-		for _, failed := range failedOutput.FindAllStringSubmatch(output, -1) {
-			i, _ := strconv.Atoi(failed[1])
-			if strings.Contains(output, "Error") && f.values[i] != "" {
+		for _, i := range named(output) {
+			if i < len(f.values) && f.values[i] != "" {
 				f.values[i], progress = "", true
 			}
 		}
@@ -98,7 +107,7 @@ func TestLegacyExpressionsGiveTheOldResult(t *testing.T) {
 		for i := range values {
 			values[i] = legacyValue(r)
 		}
-		theirs, ours := legacyFolder{t.TempDir(), append([]string{}, values...)}, legacyFolder{t.TempDir(), append([]string{}, values...)}
+		theirs, ours := legacyFolder{t.TempDir(), slices.Clone(values)}, legacyFolder{t.TempDir(), slices.Clone(values)}
 		if err := os.WriteFile(filepath.Join(ours.dir, ".loam-legacy"), []byte(".\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -119,13 +128,15 @@ func TestLegacyExpressionsGiveTheOldResult(t *testing.T) {
 // An upgrade cannot see what a variable or a call will hold, so it does not warn of these.
 var oddNumber = regexp.MustCompile(`var\.padded|"0x10"|"t"|9223372036854775807`)
 
+var negativeZero = regexp.MustCompile(`-0\b`)
+
 // compareUpgraded has OpenTofu run what upgrade writes with no warning, and returns how many values that is.
 func compareUpgraded(t *testing.T, f legacyFolder, loam, today string, want []any) (compared int) {
 	t.Helper()
 	preview, _ := f.run(t, loam, "upgrade", "-check")
-	for _, warned := range warnedLine.FindAllStringSubmatch(preview, -1) {
-		if line, _ := strconv.Atoi(warned[1]); line <= len(f.values) {
-			f.values[line-1] = ""
+	for _, i := range named(preview) {
+		if i < len(f.values) {
+			f.values[i] = ""
 		}
 	}
 	for i, value := range f.values {
@@ -141,7 +152,8 @@ func compareUpgraded(t *testing.T, f legacyFolder, loam, today string, want []an
 		}
 	}
 	for i, got := range f.outputs(t, today) {
-		if f.values[i] == "" {
+		// Today's numbers have a negative zero, as the manual says, and a warning at each product would be noise.
+		if f.values[i] == "" || negativeZero.MatchString(fmt.Sprint(got)) && !negativeZero.MatchString(fmt.Sprint(want[i])) {
 			continue
 		}
 		if compared++; !reflect.DeepEqual(got, want[i]) {
@@ -149,4 +161,20 @@ func compareUpgraded(t *testing.T, f legacyFolder, loam, today string, want []an
 		}
 	}
 	return compared
+}
+
+func TestLegacyExamplePlansNoChange(t *testing.T) {
+	loam, today := engines(t)
+	f := legacyFolder{dir: t.TempDir()}
+	if err := os.CopyFS(f.dir, os.DirFS("../../examples/legacy")); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range [][]string{
+		{loam, "init"}, {loam, "plan", "-detailed-exitcode"}, {loam, "upgrade"}, {loam, "plan", "-detailed-exitcode"},
+		{loam, "apply", "-auto-approve"}, {today, "init"}, {today, "plan", "-detailed-exitcode"},
+	} {
+		if output, ok := f.run(t, step[0], step[1:]...); !ok {
+			t.Fatalf("%s:\n%s", step, output)
+		}
+	}
 }
