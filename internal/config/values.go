@@ -36,6 +36,11 @@ func (d *decoder) variable(block *hcl.Block) {
 	d.constant(content, "deprecated", &v.Deprecated)
 	d.constant(content, "const", new(bool)) // Terraform asks for it before a variable may be in a module's source; loam does not
 	v.Validations = d.conditions(content.Blocks, "validation")
+	for _, rule := range v.Validations {
+		if !slices.ContainsFunc(rule.Holds.Variables(), func(used hcl.Traversal) bool { return pathText(used) == "var."+v.Name }) {
+			d.fail(rule.Holds.Range(), "Invalid validation condition", "The condition must use var.%s, which is what it checks.", v.Name)
+		}
+	}
 	if expr := expression(content, "default"); expr != nil {
 		v.Default = d.variableDefault(v, expr)
 	}

@@ -106,7 +106,7 @@ func (s *scope) callValue(bound *binding) cty.Value {
 	c := bound.call
 	made := s.slots[c.expand.slot].expansion
 	if made == nil || !made.known {
-		return cty.DynamicVal
+		return c.unknownValue()
 	}
 	key := "*"
 	if !bound.whole {
@@ -121,6 +121,22 @@ func (s *scope) callValue(bound *binding) cty.Value {
 		}))
 	}
 	return build.(func() cty.Value)()
+}
+
+// unknownValue is what expressions see of the call while its instances are not known: only its outputs' names.
+func (c *call) unknownValue() cty.Value {
+	outputs := map[string]cty.Type{}
+	for name := range c.child.outputs {
+		outputs[name] = cty.DynamicPseudoType
+	}
+	switch kindOf(c.config.Repetition) {
+	case ByCount:
+		return cty.UnknownVal(cty.List(cty.Object(outputs)))
+	case ByEach:
+		return cty.UnknownVal(cty.Map(cty.Object(outputs)))
+	default:
+		return cty.UnknownVal(cty.Object(outputs))
+	}
 }
 
 func (s *scope) outputs(bound *binding) cty.Value {

@@ -142,6 +142,10 @@ func (w *Walk) check(n *Node, object string, conditions []condition, ctx *hcl.Ev
 		}
 		w.mu.Unlock()
 	}
+	if _, ofInput := n.decl.(*validation); w.Lenient && !ofInput {
+		// A refresh or a destroy does not bring objects in line with their blocks, so a broken rule must not stop it.
+		return diag.AsWarnings(diags)
+	}
 	return diags
 }
 

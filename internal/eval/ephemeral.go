@@ -46,7 +46,7 @@ func (i *Instance) open(client provider.Provider) bool {
 	if value.IsNull() || !value.IsWhollyKnown() {
 		return i.Report(diag.Error(diag.Nowhere, "Provider returned an invalid object", "Opening it gave a null or unknown value, which is a bug in the provider."))
 	}
-	i.Publish(value, marks.Cover(sensitive, of.Block.SensitivePaths(value)))
+	i.Publish(value, marks.Union(sensitive, of.Block.SensitivePaths(value)))
 	return i.Postconditions()
 }
 

@@ -121,12 +121,7 @@ func (i *Instance) check(conditions []condition, ctx *hcl.EvalContext) bool {
 	if len(conditions) == 0 {
 		return true
 	}
-	diags := i.walk().check(i.Of.Node, i.Addr().String(), conditions, ctx)
-	if i.walk().Lenient {
-		// A refresh or a destroy does not bring objects in line with their blocks, so a broken rule must not stop it.
-		diags = diag.AsWarnings(diags)
-	}
-	return i.Report(diags)
+	return i.Report(i.walk().check(i.Of.Node, i.Addr().String(), conditions, ctx))
 }
 
 // validate is all that validation does with a resource's stand-in instance.

@@ -126,14 +126,11 @@ func (s site) moduleReference(t hcl.Traversal) *Node {
 		output = nameAt(t, 3)
 	}
 	// With for_each, the word after the call's name may be a key instead.
-	if output == "" || kind == ByEach && !isIndexAt(t, 2) {
+	// An output that does not exist fails only when it is evaluated, so that try can excuse it.
+	if call.child.outputs[output] == nil || kind.HasKeys() && !isIndexAt(t, 2) {
 		bound.whole = true
 		s.use(call.done)
 		return call.done
-	}
-	if call.child.outputs[output] == nil {
-		s.fail(t.SourceRange(), "Unsupported attribute", "module.%s has no output named %q.%s", name, output, diag.Suggest(output, maps.Keys(call.child.outputs)))
-		return nil
 	}
 	s.warnIfDeprecated(call, output, t.SourceRange())
 	if !slices.Contains(bound.outputs, output) {

@@ -150,9 +150,7 @@ func (r *Resource) findAwaited(reach [][]*Resource) {
 		r.awaits = r.Upstream
 	default:
 		for _, read := range r.Node.inputs.reads {
-			if read.Resource.Addr.Mode == address.Managed {
-				r.awaits = append(r.awaits, read.Resource)
-			}
+			r.awaits = append(r.awaits, read.Resource)
 		}
 	}
 	for _, awaited := range r.awaits {
@@ -238,7 +236,7 @@ type pendingKey struct {
 	within   address.ModuleInstance
 }
 
-// MarkPending records that the plan changes one of the resource's objects in this module instance.
+// MarkPending records that the plan changes one of a managed resource's objects in this module instance.
 func (set *Instances) MarkPending() {
 	if !set.awaited {
 		return

@@ -163,18 +163,5 @@ func (w *Walk) ValidateRest(ctx context.Context) hcl.Diagnostics {
 	return NewWalk(w.graph, rest, Validating, w.Options).Run(ctx, nil)
 }
 
-// OutputsResting returns the names of the root outputs that rest, directly or not, on a resource of which is reports true.
-func (g *Graph) OutputsResting(is func(*Resource) bool) map[string]bool {
-	rests := make([]bool, len(g.Nodes))
-	for _, n := range g.Nodes {
-		rests[n.ID] = n.Resource() != nil && is(n.Resource()) || slices.ContainsFunc(n.Uses, func(used *Node) bool { return rests[used.ID] })
-	}
-	names := map[string]bool{}
-	for name, n := range g.root.outputs {
-		names[name] = rests[n.ID]
-	}
-	return names
-}
-
 // Output returns the node of a root output, or nil.
 func (g *Graph) Output(name string) *Node { return g.root.outputs[name] }

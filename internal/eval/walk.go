@@ -55,7 +55,7 @@ type Visitor interface {
 type Walk struct {
 	Options
 	Phase Phase
-	// Lenient makes a count or for_each that cannot be evaluated give an unknown value rather than an error.
+	// Lenient makes a count or for_each that cannot be evaluated give an unknown value, and a failed condition a warning.
 	Lenient bool
 
 	graph     *Graph

@@ -54,33 +54,38 @@ func sortKey(path cty.Path) string {
 	return b.String()
 }
 
-// Cover returns, in a fixed order, the fewest of the paths that hide the same parts as all of them.
-func Cover(lists ...[]cty.Path) []cty.Path {
-	all := slices.Concat(lists...)
-	if len(all) < 2 {
-		return all
+// Union returns each of the paths once, in a fixed order. One that lies within another
+// is kept, since the peers plan an update if a state's list is not the very one that they expect.
+func Union(lists ...[]cty.Path) []cty.Path {
+	return reduce(slices.Concat(lists...), func(key, earlier string) bool { return key == earlier })
+}
+
+// reduce sorts the paths, and drops each that the last one kept makes needless.
+func reduce(paths []cty.Path, needless func(key, earlier string) bool) []cty.Path {
+	if len(paths) < 2 {
+		return paths
 	}
 	type keyed struct {
 		key  string
 		path cty.Path
 	}
-	sorted := make([]keyed, len(all))
-	for i, path := range all {
+	sorted := make([]keyed, len(paths))
+	for i, path := range paths {
 		sorted[i] = keyed{sortKey(path), path}
 	}
 	slices.SortStableFunc(sorted, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
-	cover, last := all[:0], ""
+	kept, last := make([]cty.Path, 0, len(paths)), ""
 	for i, next := range sorted {
-		if i == 0 || !strings.HasPrefix(next.key, last) {
-			cover, last = append(cover, next.path), next.key
+		if i == 0 || !needless(next.key, last) {
+			kept, last = append(kept, next.path), next.key
 		}
 	}
-	return cover
+	return kept
 }
 
 // SamePaths reports whether the two lists hide the same parts of a value.
 func SamePaths(a, b []cty.Path) bool {
-	return slices.EqualFunc(Cover(a), Cover(b), func(x, y cty.Path) bool { return sortKey(x) == sortKey(y) })
+	return slices.EqualFunc(reduce(a, strings.HasPrefix), reduce(b, strings.HasPrefix), func(x, y cty.Path) bool { return sortKey(x) == sortKey(y) })
 }
 
 // Describe returns the text of an error about a value, with the place in the value if it has one.

@@ -38,7 +38,6 @@ func (p *planner) planData(instance *eval.Instance, connection *eval.Connection)
 	switch {
 	case stored == nil:
 		change.After = SideOf(r.Type, provider.Object{Value: r.Type.Block.WithComputedUnknown(config)}, sensitive)
-		instance.Of.MarkPending()
 	case tolerated:
 		change.Reason = plan.ReadCheckNested
 	}

@@ -62,6 +62,9 @@ func (p *planner) keepAsItIs(instance *eval.Instance, change *plan.Change, prior
 	if p.Mode == plan.Destroy {
 		return true // the sweep plans its delete
 	}
+	if prior != nil && prior.Dependencies != instance.Of.Dependencies {
+		prior.Dependencies = prior.Dependencies.With(instance.Of.Dependencies)
+	}
 	p.record(change.Slot, prior, nil)
 	return prior == nil || instance.Preconditions() && instance.Postconditions()
 }

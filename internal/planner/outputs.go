@@ -47,19 +47,11 @@ func (p *planner) Output(declared *config.Output, value cty.Value) {
 	}
 }
 
-// finishOutputs adds the outputs that leave the state.
+// finishOutputs adds the outputs that leave the state. Under -target or -exclude, none does.
 func (p *planner) finishOutputs() {
 	whole := len(p.Targets)+len(p.Exclude) == 0
-	var restsOnDoomed map[string]bool
-	if p.Mode == plan.Destroy && !whole {
-		doomed := map[*eval.Resource]bool{}
-		for _, change := range p.plan.Changes {
-			doomed[p.graph.Resource(change.Config())] = true
-		}
-		restsOnDoomed = p.graph.OutputsResting(func(r *eval.Resource) bool { return doomed[r] })
-	}
 	for name, stored := range p.stored.Outputs {
-		if whole && (p.Mode == plan.Destroy || p.graph.Output(name) == nil) || restsOnDoomed[name] {
+		if whole && (p.Mode == plan.Destroy || p.graph.Output(name) == nil) {
 			p.outputs[name] = &plan.OutputChange{Name: name, Action: plan.Delete, Before: outputSide(stored.Value, stored.Sensitive), After: outputSide(cty.NilVal, false)}
 			if p.Mode == plan.RefreshOnly {
 				delete(p.plan.Prior.Outputs, name)

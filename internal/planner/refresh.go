@@ -134,7 +134,7 @@ func SideOf(of provider.Type, object provider.Object, sensitive []cty.Path) plan
 	if object.Value.IsNull() {
 		return plan.Side{Value: object.Value}
 	}
-	return plan.Side{Value: object.Value, Identity: object.Identity, Sensitive: marks.Cover(marks.Existing(object.Value, sensitive), of.Block.SensitivePaths(object.Value))}
+	return plan.Side{Value: object.Value, Identity: object.Identity, Sensitive: marks.Union(marks.Existing(object.Value, sensitive), of.Block.SensitivePaths(object.Value))}
 }
 
 // Store returns a copy of base, which may be nil, that holds a provider's object.
@@ -158,7 +158,7 @@ func Store(base *state.Object, of provider.Type, object provider.Object, sensiti
 func PublishStored(instance *eval.Instance, stored *state.Object) {
 	of := instance.Of.Type
 	if value, err := stored.Value(of.Block.Type()); err == nil && stored.SchemaVersion == of.Version {
-		instance.Publish(value, marks.Cover(stored.Sensitive, of.Block.SensitivePaths(value)))
+		instance.Publish(value, marks.Union(stored.Sensitive, of.Block.SensitivePaths(value)))
 	}
 }
 

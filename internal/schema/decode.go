@@ -14,7 +14,10 @@ import (
 )
 
 // Value evaluates the body to a value of its schema's type, with the marks of what it uses.
-func (b *Body) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (b *Body) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) { return b.value(ctx, nil) }
+
+// value also takes the marks of the for_each that made the block, which pass to all that is written in it.
+func (b *Body) value(ctx *hcl.EvalContext, inherited cty.ValueMarks) (cty.Value, hcl.Diagnostics) {
 	if len(b.arguments)+len(b.groups) == 0 {
 		return b.schema.Empty(), nil
 	}
@@ -22,7 +25,7 @@ func (b *Body) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	members := maps.Clone(b.schema.facts().nulls)
 	for _, argument := range b.arguments {
 		value, more := argument.value(ctx)
-		members[argument.name], diags = value, append(diags, more...)
+		members[argument.name], diags = value.WithMarks(inherited), append(diags, more...)
 	}
 	for _, group := range b.groups {
 		value, more := group.value(ctx, b.at)
@@ -82,7 +85,7 @@ func (g *blockGroup) value(ctx *hcl.EvalContext, parent hcl.Range) (cty.Value, h
 }
 
 func (made *generated) add(block *writtenBlock, ctx *hcl.EvalContext, inherited cty.ValueMarks) {
-	object, diags := block.body.Value(ctx)
+	object, diags := block.body.value(ctx, inherited)
 	made.objects, made.places = append(made.objects, object.WithMarks(inherited)), append(made.places, block.body.at)
 	made.diags = append(made.diags, diags...)
 	if block.label == nil {
