@@ -32,7 +32,8 @@ func legacyValueBuiltins() []builtin {
 	}
 }
 
-// LegacyValue returns a value as a legacy module sees it: tuples, objects and strings, with null as empty.
+// LegacyValue returns a value as a legacy module sees it: tuples, objects and strings.
+// Null is empty, but a member that is null is left out, so that it stays unset in a block that is copied.
 func LegacyValue(marked cty.Value) cty.Value {
 	value, found := marked.Unmark()
 	switch ty := value.Type(); {
@@ -44,7 +45,9 @@ func LegacyValue(marked cty.Value) cty.Value {
 		members := map[string]cty.Value{}
 		if !value.IsNull() {
 			for name, member := range value.Elements() {
-				members[name.AsString()] = LegacyValue(member)
+				if !member.IsNull() {
+					members[name.AsString()] = LegacyValue(member)
+				}
 			}
 		}
 		value = cty.ObjectVal(members)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/loam/loam/internal/diag"
 )
@@ -14,6 +15,8 @@ const escape = "_"
 var labelCounts = map[string]int{"terraform": 0, "atlas": 0, "locals": 0, "variable": 1, "provider": 1, "module": 1, "output": 1, "resource": 2, "data": 2}
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]*$`)
+
+func startsWithLetter(name string) bool { return strings.IndexFunc(name, unicode.IsLetter) == 0 }
 
 func isOneOf(name, names string) bool { return slices.Contains(strings.Fields(names), name) }
 
@@ -43,6 +46,10 @@ func (m *Module) topLevel(s *source) (blocks []*item) {
 		at := slices.IndexFunc(top.labels, func(label word) bool { return !validName.MatchString(label.text) })
 		if at >= 0 {
 			m.fail(top.labels[at].at, "Invalid "+top.text+" name", "A name holds only letters, digits, underscores and dashes, and does not start with a dash.")
+		}
+		if at < 0 && isOneOf(top.text, "resource data provider") && !startsWithLetter(top.labels[0].text) {
+			m.fail(top.labels[0].at, "Invalid "+top.text+" type", "This starts with the name of a provider, and so with a letter.")
+			return true
 		}
 		return at >= 0
 	})
@@ -195,7 +202,7 @@ func (t *translator) names(i *item, name func(*node) *expr) []*entry {
 // dotted translates a quoted name with between least and most parts.
 func (t *translator) dotted(name word, least, most int, what string) *expr {
 	words := strings.Split(name.text, ".")
-	if len(words) < least || len(words) > most || slices.ContainsFunc(words, func(w string) bool { return !validName.MatchString(w) }) {
+	if len(words) < least || len(words) > most || !startsWithLetter(name.text) || slices.ContainsFunc(words, func(w string) bool { return !validName.MatchString(w) }) {
 		return t.refuse(name.at, "Invalid reference", "%q does not name %s.", name.text, what)
 	}
 	return keyword(name.at, words...)

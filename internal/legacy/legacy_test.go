@@ -61,6 +61,7 @@ var functions = funcs.Table(funcs.Options{})
 
 func contextOf(module *config.Module) *hcl.EvalContext {
 	variables := map[string]cty.Value{"secret": cty.StringVal("s").Mark("secret"), "unknown": cty.DynamicVal}
+	variables["unset"] = cty.ObjectVal(map[string]cty.Value{"a": cty.NullVal(cty.Number), "b": cty.True})
 	for name, v := range module.Variables {
 		if !v.Required() {
 			variables[name] = v.Default
@@ -94,7 +95,7 @@ func withOutput(value string) []config.File {
 	return file("main.tf", declarations+"output \"o\" {\n value = "+value+"\n}\n")
 }
 
-// The results were observed in Terraform 0.11.14, but for those of secret and unknown values.
+// The results are those of Terraform 0.11.14, which had no null, secret or unknown value to test.
 func TestValues(t *testing.T) {
 	for name, c := range map[string]struct{ value, want string }{
 		"division cuts toward zero":   {`"${-7 / 2} ${var.n / 2} ${var.n / 2.0}"`, `"-3 3 3.5"`},
@@ -114,6 +115,7 @@ func TestValues(t *testing.T) {
 		"no key twice":                {`"${map("a", 1, "a", 2)}"`, "error"},
 		"no negative element":         {`"${element(var.l, -1)}"`, "error"},
 		"heredoc loses marker indent": {"<<-E\r\n    a\r\n  E", `"  a\n"`},
+		"null members are left out":   {`"${var.unset}"`, `{"b":"true"}`},
 		"secrets flow":                {`"${lookup(map(var.secret, "x"), "s")}"`, "secret"},
 		"secret conditions flow":      {`"${var.secret == "s" ? 1 : 2}"`, "secret"},
 		"unknown may be a list":       {`["${var.unknown}"]`, "unknown"},
@@ -165,6 +167,7 @@ func TestErrorsPointIntoTheSource(t *testing.T) {
 		"argument with no value":  {"locals {\n a =\n}", "2:="},
 		"number of over 64 bits":  {"locals { a = 99999999999999999999 }", "1:99999999999999999999"},
 		"brackets nest too deep":  {"a = " + strings.Repeat("[", 3000), "1:["},
+		"type with no provider":   {`resource "0" "a" {}`, `1:"0"`},
 		"something of later days": {"resource \"a\" \"b\" {\n for_each = {}\n}", "2:for_each"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -81,7 +82,7 @@ func (t *translator) ignoredPath(n *node) *expr {
 	if last := words[len(words)-1]; last == "%" || last == "#" {
 		return nil // a count changes only when something else does
 	}
-	if !validName.MatchString(words[0]) {
+	if !validName.MatchString(words[0]) || !hclsyntax.ValidIdentifier(words[0]) {
 		return t.refuse(n.at, "Invalid ignore_changes", "%q is not an attribute's name, or a path into one.", n.text)
 	}
 	path := keyword(n.at, words[0])

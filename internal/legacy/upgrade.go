@@ -2,6 +2,7 @@ package legacy
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"path"
 	"slices"
@@ -30,11 +31,12 @@ type Upgrade struct {
 	Surroundings
 	locals map[string]*entry
 	facts  map[*entry]fact
+	given  map[string]*expr // by variable, what the variable files so far come to
 }
 
 // Upgrade prepares to rewrite the module.
 func (m *Module) Upgrade(around Surroundings) *Upgrade {
-	u := &Upgrade{m, around, map[string]*entry{}, map[*entry]fact{}}
+	u := &Upgrade{m, around, map[string]*entry{}, map[*entry]fact{}, map[string]*expr{}}
 	for _, top := range m.blocks {
 		if top.text == "locals" {
 			for _, local := range top.body.entries {
@@ -113,7 +115,7 @@ func (p *printer) write(d *document) File {
 	return File{d.name, hclwrite.Format(text)}
 }
 
-// VariableFile returns the new text of one of the root module's variable files.
+// VariableFile returns the new text of one of the root module's variable files. They must come in the order in which they are read.
 func (u *Upgrade) VariableFile(file File) (File, hcl.Diagnostics) {
 	s, content, diags := variableFile(file)
 	if diags.HasErrors() {
@@ -123,9 +125,10 @@ func (u *Upgrade) VariableFile(file File) (File, hcl.Diagnostics) {
 	d.comments = s.comments
 	for _, e := range content.entries {
 		value := asKind(e.value, u.variables[e.text])
-		if base := u.defaultOf(e.text); base != nil && base.op == objectOp && value.op == objectOp {
-			value = withDefaults(value, base) // today a given map replaces the default
+		if base := cmp.Or(u.given[e.text], u.defaultOf(e.text)); base != nil && base.op == objectOp && value.op == objectOp {
+			value = withDefaults(value, base) // today a map replaces those before it
 		}
+		u.given[e.text] = value
 		d.content.add(argument(word{variableName(e.text), e.at}, value))
 	}
 	p := &printer{Upgrade: u, raw: true}

@@ -1,10 +1,14 @@
 package planner
 
 import (
+	"bytes"
+
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam/loam/internal/diag"
 	"github.com/loam/loam/internal/provider"
+	"github.com/loam/loam/internal/schema"
 	"github.com/loam/loam/internal/state"
 	"github.com/loam/loam/internal/valuejson"
 )
@@ -34,4 +38,14 @@ func convertFlat(of provider.Type, stored *state.Object) (*state.Object, error) 
 	converted.Flat = nil
 	converted.Attributes, err = valuejson.Encode(of.Block.WithEmptyBlocks(value), of.Block.Type())
 	return converted, err
+}
+
+// sameOutput compares an output with its stored value. An old state does not tell a list from a tuple, or a map from an object.
+func (p *planner) sameOutput(stored, value cty.Value) bool {
+	if p.stored.OldFormat == 0 || !value.IsWhollyKnown() {
+		return schema.Equal(stored, value)
+	}
+	before, _ := valuejson.Encode(stored, stored.Type()) // reading the state has encoded it once
+	after, err := valuejson.Encode(value, value.Type())
+	return err == nil && bytes.Equal(before, after)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/loam/loam/internal/eval"
 	"github.com/loam/loam/internal/marks"
 	"github.com/loam/loam/internal/plan"
-	"github.com/loam/loam/internal/schema"
 )
 
 func outputSide(value cty.Value, sensitive bool) plan.Side {
@@ -35,7 +34,7 @@ func (p *planner) Output(declared *config.Output, value cty.Value) {
 	stored, exists := p.stored.Outputs[declared.Name]
 	change := &plan.OutputChange{Name: declared.Name, Action: plan.Update, Before: outputSide(stored.Value, stored.Sensitive), After: outputSide(value, declared.Sensitive)}
 	switch {
-	case !exists && value.IsNull() || exists && stored.Sensitive == declared.Sensitive && schema.Equal(stored.Value, value):
+	case !exists && value.IsNull() || exists && stored.Sensitive == declared.Sensitive && p.sameOutput(stored.Value, value):
 		change.Action = plan.NoOp
 	case !exists:
 		change.Action = plan.Create

@@ -66,6 +66,12 @@ func (s *sources) file(name string) *hcl.File {
 		// The part that parses still names the block around a mistake, but may leave out a loop.
 		if file.Nav = parsed.Nav; !diags.HasErrors() {
 			file.Body = parsed.Body
+		} else if at := diags[0].Subject; at != nil && at.End.Byte < len(text) {
+			// A block that does not parse can swallow those after it, so none is named past that line.
+			line, _, _ := bytes.Cut(text[at.End.Byte:], []byte("\n"))
+			if start, _ := syntax.ParseFile(name, text[:at.End.Byte+len(line)]); start != nil {
+				file.Nav = start.Nav
+			}
 		}
 	}
 	s.files.Store(name, file)
