@@ -165,7 +165,7 @@ func (e *expr) lowerReference() hclsyntax.Expression {
 			Each: &hclsyntax.RelativeTraversalExpr{Source: each, Traversal: attribute, SrcRange: r.at},
 		}, rest)
 	}
-	if whole.Traversal = append(steps, attribute...); r.instance == allInstances {
+	if whole.Traversal = append(whole.Traversal, attribute...); r.instance == allInstances {
 		return e.old("splat", e.tuple(whole), rest)
 	}
 	return e.old("attribute", whole, rest)

@@ -51,6 +51,8 @@ func (p *printer) call(e *expr) spelled {
 		return called(s.ty, "try", s.text, "[]")
 	case (e.isCall("substr") || e.isCall("length") && types[0] == cty.String) && !e.args[0].isASCII():
 		p.inexact(e.at, "In Terraform 0.11 %s counted bytes, and today it counts characters. The two agree for ASCII.", name)
+	case e.isCall("substr") && !e.args[1].isNeverNegative() && (e.args[2].op != literalOp || e.args[2].text == "0"):
+		p.inexact(e.at, "With a negative offset and a length of 0, substr gave nothing in Terraform 0.11, and today gives the rest of the string.")
 	case e.isCall("format", "formatlist") && !formatsAlike(e):
 		p.inexact(e.at, "In Terraform 0.11 %s wrote a complaint into its result if a verb and its value did not match. Today it converts the value, or fails.", name)
 	}
