@@ -122,22 +122,32 @@ func MayNeedOldRelease(files []File) bool {
 }
 
 // ReadsAsOld reports whether the files parse as 0.11, use nothing that it lacked, and allow it to run them.
-// They may hold other mistakes. The function returns the files of a call's source, or nil if they are not at hand.
+// They may hold other mistakes. The function returns the files of a call's local source.
 func (m *Module) ReadsAsOld(called func(source string) []File) bool {
 	if m.foreign || len(m.files) == 0 || !admitsOld(m.requiredVersion()) {
 		return false
 	}
 	for _, top := range m.blocks {
-		// In 0.11 these could only set variables of those names.
-		for _, name := range []string{"count", "for_each", "depends_on", "lifecycle"} {
-			if source := top.body.find("source"); top.text == "module" && source != nil && top.body.find(escape).body.find(name) != nil {
-				if child, _ := Translate(called(source.value.text)); child.variables[name] == 0 {
-					return false
-				}
-			}
+		if source := top.body.find("source"); top.text == "module" && source != nil && usesLaterArguments(top, source.value.text, called) {
+			return false
 		}
 	}
 	return true
+}
+
+// usesLaterArguments reports whether a call has a meta-argument of today. In 0.11 that could only set a variable
+// of its name. Old remote modules often have a count or a depends_on, and if one has not, loading it says so.
+func usesLaterArguments(call *entry, source string, called func(source string) []File) bool {
+	return slices.ContainsFunc([]string{"count", "depends_on", "for_each", "lifecycle"}, func(name string) bool {
+		switch {
+		case call.body.find(escape).body.find(name) == nil:
+			return false
+		case !IsLocal(source):
+			return name == "for_each" || name == "lifecycle"
+		}
+		child, _ := Translate(called(source))
+		return child.variables[name] == 0
+	})
 }
 
 // IsLocal reports whether a call's source is a path from its own module's folder.

@@ -196,6 +196,8 @@ func TestWhatReadsAsOld(t *testing.T) {
 		"later block":           {`moved {}`, false, false},
 		"sensitive variable":    {`variable "a" { sensitive = true }`, false, false},
 		"counted module":        {`module "a" { source = "./plain", count = 2 }`, false, false},
+		"remote with a count":   {`module "a" { source = "acme/a/aws", count = 2 }`, true, false},
+		"remote with for_each":  {`module "a" { source = "acme/a/aws", for_each = {} }`, false, false},
 		"variable named count":  {`module "a" { source = "./counts", count = 2 }`, true, false},
 		"remote state of today": {`locals { a = "${data.terraform_remote_state.x.outputs.y}" }`, false, false},
 		"long chain":            {`locals { a = "${1` + strings.Repeat("+1", 3000) + `}" }`, false, false},

@@ -50,9 +50,6 @@ func (p *Project) readDialects() hcl.Diagnostics {
 func (p *Project) readsAsOld(dir string, files []config.File) *legacy.Module {
 	old, _ := legacy.Translate(config.LegacyFiles(files))
 	called := func(source string) []legacy.File {
-		if !legacy.IsLocal(source) {
-			return nil
-		}
 		files, _ := config.ReadFolder(p.Dir, path.Join(dir, source)) // loading the call reports a failure
 		return config.LegacyFiles(files)
 	}
