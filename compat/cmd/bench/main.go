@@ -35,6 +35,8 @@ and destroy but not on its plans.
 type bench struct {
 	engines   []string
 	workloads []workload
+	studies   []study
+	env       []string // of the study in hand
 	instances int
 	rounds    int
 	limit     time.Duration // for one phase
@@ -60,7 +62,7 @@ func configure(args []string) (b bench, err error) {
 	flags.IntVarP(&b.instances, "instances", "n", 1000, "instances")
 	flags.IntVarP(&b.rounds, "rounds", "r", 1, "rounds; the median is shown")
 	flags.BoolVar(&b.asJSON, "json", false, "one object a workload")
-	names := flags.StringSliceP("workloads", "w", nil, "workloads (default all)")
+	names := flags.StringSliceP("workloads", "w", nil, "workloads (default all but aws, latency and edit)")
 	seconds := flags.Float64("limit", 120, "seconds for one phase")
 	if err := flags.Parse(args); err != nil {
 		return b, err
@@ -76,7 +78,15 @@ func configure(args []string) (b bench, err error) {
 		}
 		b.engines = append(b.engines, engine)
 	}
-	b.workloads, err = selectWorkloads(*names)
+	rest := *names
+	for _, s := range studies() {
+		if i := slices.Index(rest, s.name); i >= 0 {
+			b.studies, rest = append(b.studies, s), slices.Delete(rest, i, i+1)
+		}
+	}
+	if len(rest) > 0 || len(b.studies) == 0 {
+		b.workloads, err = selectWorkloads(rest)
+	}
 	return b, err
 }
 
@@ -98,7 +108,7 @@ func selectWorkloads(names []string) ([]workload, error) {
 
 func (b bench) run(ctx context.Context, out io.Writer) error {
 	report := b.jsonLine
-	if !b.asJSON {
+	if !b.asJSON && len(b.workloads) > 0 {
 		report = b.table
 		if _, err := io.WriteString(out, heading()); err != nil {
 			return err
@@ -111,6 +121,11 @@ func (b bench) run(ctx context.Context, out io.Writer) error {
 		}
 		if err := report(out, w.name, rows); err != nil {
 			return err
+		}
+	}
+	for _, s := range b.studies {
+		if err := inNewFolder(func(scratch string) error { return b.study(ctx, s, scratch, out) }); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
 	return nil

@@ -162,6 +162,7 @@ func (b bench) timed(ctx context.Context, folder, engine string, args ...string)
 	}
 	command := exec.Command(engine, args...)
 	command.Dir, command.Stdout, command.Stderr = folder, log, log
+	command.Env = append(os.Environ(), b.env...)
 	start := time.Now()
 	err = process.Run(ctx, command, b.limit)
 	wall := time.Since(start)
