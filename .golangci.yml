@@ -47,6 +47,9 @@ linters:
             - { pkg: github.com/loam/loam/internal }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # staticcheck knows only the options of encoding/json, and the state is read with its successor.
+      - { linters: [staticcheck], text: 'SA5008: .*"embed"' }
 
 issues:
   max-issues-per-linter: 0

@@ -15,6 +15,7 @@ import (
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/parallel"
 )
 
 const (
@@ -146,7 +147,7 @@ func (l *Loader) module(place *Tree, dir string, at hcl.Range) (*Module, hcl.Dia
 func (l *Loader) children(parent *Tree) hcl.Diagnostics {
 	names := slices.Sorted(maps.Keys(parent.Calls))
 	children, diags := make([]*Tree, len(names)), make([]hcl.Diagnostics, len(names))
-	var group sync.WaitGroup
+	var group parallel.Group
 	for i, name := range names {
 		// Resolving may wait for a download, so each call gets a goroutine.
 		group.Go(func() { children[i], diags[i] = l.child(parent, parent.Calls[name]) })

@@ -12,6 +12,7 @@ import (
 	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/loam/loam/internal/parallel"
 	"github.com/loam/loam/internal/release"
 )
 
@@ -124,6 +125,9 @@ func Suggest(given string, names iter.Seq[string]) string {
 
 // Bug returns the error for a panic, which is always loam's own fault.
 func Bug(cause any, stack []byte) hcl.Diagnostics {
+	if carried, ok := cause.(*parallel.Panic); ok {
+		cause, stack = carried.Cause, carried.Stack
+	}
 	// A panic's text can quote a value, and so a secret. Those of the runtime never do.
 	text := fmt.Sprintf("a panic of type %T", cause)
 	if fault, ok := cause.(runtime.Error); ok {

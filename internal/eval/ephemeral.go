@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"runtime/debug"
 	"time"
 
 	"github.com/loam/loam/internal/diag"
@@ -60,6 +61,11 @@ type lease struct {
 
 func (l *lease) renew() {
 	defer close(l.idle)
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.instance.Report(diag.Bug(cause, debug.Stack()))
+		}
+	}()
 	for !l.RenewAt.IsZero() {
 		select {
 		case <-l.closing:

@@ -183,7 +183,8 @@ func (w *Walk) Connection(p *Provider, key address.Key) *Connection {
 func (i *Instance) Connection() *Connection {
 	r, key := i.Of.Resource, address.NoKey
 	if r.Provider.HasKeys() {
-		value, diags := cty.NilVal, hcl.Diagnostics(nil)
+		var value cty.Value
+		var diags hcl.Diagnostics
 		if r.providerKey != nil {
 			value, diags = r.providerKey.Value(i.context())
 		} else {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/parallel"
 	"github.com/loam/loam/internal/state"
 	"github.com/loam/loam/internal/state/journal"
 )
@@ -27,7 +28,7 @@ type Run struct {
 	ctx    context.Context // for the store: an interrupt must not cut a write short
 	begin  func() error    // the first snapshot, once
 	stop   chan struct{}
-	keeper sync.WaitGroup
+	keeper parallel.Group
 
 	mu              sync.Mutex
 	state           *state.State
@@ -255,7 +256,15 @@ func (e *UnsavedError) Error() string {
 // Close stores the final snapshot if anything has changed, and keeps of the journal only the creates that have no result.
 func (r *Run) Close() error {
 	close(r.stop)
-	r.keeper.Wait()
+	bug := r.keeper.Join()
+	err := r.finish()
+	if err == nil && bug != nil {
+		panic(bug) // only now, when all is saved
+	}
+	return err
+}
+
+func (r *Run) finish() error {
 	l := r.ledger
 	l.open.abandon()
 	if r.dirty || r.state.Lineage != l.state.Lineage || !r.state.SameContent(l.state) {

@@ -1,9 +1,9 @@
-// Package parallel spreads work that only needs the processor over its cores.
+// Package parallel spreads work that only needs the processor over its cores,
+// and carries panics back from the goroutines that it starts.
 package parallel
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
@@ -12,7 +12,7 @@ import (
 func Each(n int, do func(i int) error) error {
 	errs := make([]error, n)
 	var next atomic.Int64
-	var group sync.WaitGroup
+	var group Group
 	for range min(n, runtime.GOMAXPROCS(0)) {
 		group.Go(func() {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
