@@ -67,6 +67,7 @@ func (c *call) planAndApply(ctx context.Context, mode plan.Mode) hcl.Diagnostics
 	if diags.HasErrors() {
 		return diags
 	}
+	options.WillApply = true
 	proposal, diags := c.project.Plan(ctx, "OperationTypeApply", options)
 	if diags.HasErrors() {
 		return diags

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/parallel"
 	"github.com/loam/loam/internal/plan"
 	"github.com/loam/loam/internal/planner"
 	"github.com/loam/loam/internal/textfile"
@@ -33,6 +34,7 @@ func planningFlags() []cli.Flag {
 		switchFlag("destroy", "plan to destroy every object"),
 		switchFlag("refresh-only", "plan only to bring the state in line with the objects"),
 		onFlag("refresh", "read each object first, rather than trust the state"),
+		switchFlag("minimal-refresh", "read only the objects that the plan would change; drift in the others goes unseen"),
 		listFlag("replace", "replace the instance at `ADDRESS`; may be repeated"),
 	}
 }
@@ -62,11 +64,10 @@ func runPlan(ctx context.Context, c *call) hcl.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
-	saved := make(chan hcl.Diagnostics, 1)
+	var saving parallel.Group
+	var saved hcl.Diagnostics
 	if out := c.String("out"); out != "" {
-		go func() { saved <- c.project.SavePlan(proposal, out) }()
-	} else {
-		saved <- nil
+		saving.Go(func() { saved = c.project.SavePlan(proposal, out) })
 	}
 	c.view.Plan(proposal.Plan)
 	if generated != "" {
@@ -75,7 +76,8 @@ func runPlan(ctx context.Context, c *call) hcl.Diagnostics {
 			c.view.Printf("\nloam has generated configuration and written it to %s. Review it before you apply.\n", generated)
 		}
 	}
-	if diags = append(diags, <-saved...); diags.HasErrors() || !proposal.HasChanges() {
+	saving.Wait()
+	if diags = append(diags, saved...); diags.HasErrors() || !proposal.HasChanges() {
 		return diags
 	}
 	c.view.Diagnostics(diags)
@@ -88,10 +90,12 @@ func runPlan(ctx context.Context, c *call) hcl.Diagnostics {
 
 // planOptions reads the planning flags. The mode is the command's own, which -destroy or -refresh-only may change.
 func (c *call) planOptions(mode plan.Mode) (options planner.Options, diags hcl.Diagnostics) {
-	options = planner.Options{Mode: mode, SkipRefresh: c.IsSet("refresh") && !c.Bool("refresh")}
+	options = planner.Options{Mode: mode, SkipRefresh: c.IsSet("refresh") && !c.Bool("refresh"), MinimalRefresh: c.Bool("minimal-refresh")}
 	switch {
 	case c.Bool("refresh-only") && (c.Bool("destroy") || mode == plan.Destroy || options.SkipRefresh):
 		return options, conflict("-refresh-only cannot be used with -destroy or -refresh=false.")
+	case options.MinimalRefresh && (c.Bool("refresh-only") || options.SkipRefresh):
+		return options, conflict("-minimal-refresh cannot be used with -refresh-only or -refresh=false.")
 	case c.Bool("refresh-only"):
 		options.Mode = plan.RefreshOnly
 	case c.Bool("destroy"):

@@ -64,6 +64,7 @@ type file1 struct {
 	Outputs            []output1                 `json:"outputs,omitempty"`
 	Checks             []state.Check             `json:"checks,omitempty"`
 	Relevant           []relevant1               `json:"relevant,omitempty"`
+	Unrefreshed        int                       `json:"unrefreshed,omitzero"`
 }
 
 var options = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
@@ -75,7 +76,7 @@ func LooksSaved(file []byte) bool {
 
 // Encode returns the plan as a file.
 func (s *Saved) Encode() ([]byte, error) {
-	f := file1{Origin: s.Origin, Mode: s.Mode, Time: s.Time, EphemeralVariables: s.EphemeralVariables, Checks: s.Checks, Targets: texts(s.Targets), Exclude: texts(s.Exclude)}
+	f := file1{Origin: s.Origin, Mode: s.Mode, Time: s.Time, EphemeralVariables: s.EphemeralVariables, Checks: s.Checks, Unrefreshed: s.Unrefreshed, Targets: texts(s.Targets), Exclude: texts(s.Exclude)}
 	steps := []func() error{
 		func() (err error) { f.Prior, err = s.Prior.EncodeCompact(); return err },
 		func() (err error) { f.Changes, err = convertAll(s.Changes, s.encodeChange); return err },
@@ -117,7 +118,7 @@ func Decode(file []byte) (*Saved, error) {
 }
 
 func (f *file1) decode() (_ *Saved, err error) {
-	p := &Plan{Mode: f.Mode, Time: f.Time, EphemeralVariables: f.EphemeralVariables, Checks: f.Checks}
+	p := &Plan{Mode: f.Mode, Time: f.Time, EphemeralVariables: f.EphemeralVariables, Checks: f.Checks, Unrefreshed: f.Unrefreshed}
 	steps := []func() error{
 		func() error { return f.decodeRest(p) },
 		func() (err error) { p.Prior, err = state.Decode(f.Prior); return err },

@@ -161,9 +161,8 @@ type Plan struct {
 	Checks   []state.Check
 	Relevant []Relevant
 	Schemas  Schemas
-
-	// Errored marks a plan that stopped early. It can be shown, but not applied.
-	Errored bool
+	// Unrefreshed counts the objects that -minimal-refresh did not read.
+	Unrefreshed int
 }
 
 // HasChanges reports whether applying the plan is worth asking about.

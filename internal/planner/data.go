@@ -19,10 +19,11 @@ func (p *planner) planData(instance *eval.Instance, connection *eval.Connection)
 	r := instance.Of.Resource
 	// A check's own data source must never stop a run, so its failures leave it unknown.
 	tolerated := r.Config.Check != nil
-	config, sensitive, ok := instance.Config()
-	if !ok || !instance.Report(connection.Client.Validate(r.Type, config)) {
+	evaluated := evaluate(instance, connection.Client)
+	if evaluated == nil {
 		return tolerated
 	}
+	config, sensitive := evaluated.value, evaluated.sensitive
 	change := &plan.Change{Slot: state.Current(instance.Addr()), Provider: p.spell(connection.Addr), Action: plan.Read, Before: plan.Side{Value: r.Type.Null().Value}}
 	var stored *state.Object
 	switch {
@@ -31,6 +32,7 @@ func (p *planner) planData(instance *eval.Instance, connection *eval.Connection)
 	case instance.Of.AwaitsChanges():
 		change.Reason = plan.ReadDependencyPending
 	default:
+		var ok bool
 		if change.After, stored, ok = ReadData(instance, connection, change.Provider, config, sensitive, p.Events); !ok {
 			return tolerated
 		}

@@ -47,6 +47,7 @@ type object struct {
 	of         provider.Type
 	current    provider.Object
 	prior      *state.Object
+	unread     bool // under -minimal-refresh, until the plan has a reason to read it
 }
 
 func (p *planner) takeInventory(movedFrom map[address.Instance]address.Instance) {
@@ -78,8 +79,13 @@ func (p *planner) chooseObjects() (diags hcl.Diagnostics) {
 	var strandedMoves []string
 	for _, b := range p.blocks {
 		for _, o := range b.objects {
-			if o.chosen = chosen(o.slot.Instance); !o.chosen && o.movedFrom != nil && p.Import == nil {
-				strandedMoves = append(strandedMoves, o.slot.Instance.String())
+			if o.chosen = chosen(o.slot.Instance); o.movedFrom != nil && p.Import == nil {
+				if !p.names(*o.movedFrom) {
+					strandedMoves = append(strandedMoves, o.movedFrom.String())
+				}
+				if !o.chosen || !p.names(o.slot.Instance) {
+					strandedMoves = append(strandedMoves, o.slot.Instance.String())
+				}
 			}
 			o.chosen = o.chosen && hasTargetedRole(p.Targets, o)
 		}
@@ -93,9 +99,15 @@ func (p *planner) chooseObjects() (diags hcl.Diagnostics) {
 	}
 	if strandedMoves != nil {
 		diags = append(diags, diag.Error(diag.Nowhere, "Moved objects are left out by targeting",
-			"These have moved, so the plan must cover them:\n  %s", strings.Join(slices.Compact(strandedMoves), "\n  "))...)
+			"A plan must cover both ends of each move. Add these to the targets, or do not exclude them:\n  %s", strings.Join(slices.Compact(strandedMoves), "\n  "))...)
 	}
 	return diags
+}
+
+// names reports whether -target and -exclude themselves leave an address in, whatever uses it.
+func (p *planner) names(instance address.Instance) bool {
+	covers := func(t address.Target) bool { return t.Covers(instance) }
+	return (len(p.Targets) == 0 || slices.ContainsFunc(p.Targets, covers)) && !slices.ContainsFunc(p.Exclude, covers)
 }
 
 // providerOf returns the provider block that serves an object that no instance claims, or nil if it is gone.

@@ -13,8 +13,9 @@ import (
 	"github.com/loam/loam/internal/state"
 )
 
-// planManaged plans an instance of a managed resource. Its stored object, if it has one, is refreshed by now.
-func (p *planner) planManaged(instance *eval.Instance, connection *eval.Connection, o *object) bool {
+// planManaged plans an instance of a managed resource. Its stored object, if it has one, is
+// refreshed by now. The configuration is nil unless an earlier attempt has evaluated it.
+func (p *planner) planManaged(instance *eval.Instance, connection *eval.Connection, o *object, config *configuration) bool {
 	r := instance.Of.Resource
 	change := &plan.Change{Slot: state.Current(instance.Addr()), Provider: p.spell(connection.Addr)}
 	current, prior := r.Type.Null(), (*state.Object)(nil)
@@ -34,8 +35,14 @@ func (p *planner) planManaged(instance *eval.Instance, connection *eval.Connecti
 	if p.Mode != plan.Normal {
 		return p.keepAsItIs(instance, change, prior)
 	}
-	if !p.decideChange(instance, connection.Client, change, current, prior != nil && prior.Tainted) {
+	if config == nil {
+		config = evaluate(instance, connection.Client)
+	}
+	if config == nil || !p.decideChange(instance, connection.Client, config, change, current, prior != nil && prior.Tainted) {
 		return false
+	}
+	if o != nil && o.unread && change.Action != plan.NoOp {
+		return p.readAfterAll(o) && p.planManaged(instance, connection, o, config)
 	}
 	if change.Action.Deletes() && r.Config.PreventDestroy {
 		return instance.Report(destroyPrevented(r, change.Instance))
@@ -69,22 +76,33 @@ func (p *planner) keepAsItIs(instance *eval.Instance, change *plan.Change, prior
 	return prior == nil || instance.Preconditions() && instance.Postconditions()
 }
 
-// decideChange fills in the change's action and what follows from it.
-func (p *planner) decideChange(instance *eval.Instance, client provider.Provider, change *plan.Change, current provider.Object, tainted bool) bool {
-	r := instance.Of.Resource
-	config, sensitive, ok := instance.Config()
-	if !ok || !instance.Report(client.Validate(r.Type, config)) {
-		return false
+// configuration is an instance's block, evaluated and found valid by its provider.
+type configuration struct {
+	value     cty.Value
+	sensitive []cty.Path
+}
+
+// evaluate returns nil after an error.
+func evaluate(instance *eval.Instance, client provider.Provider) *configuration {
+	value, sensitive, ok := instance.Config()
+	if !ok || !instance.Report(client.Validate(instance.Of.Type, value)) {
+		return nil
 	}
-	change.Validated = !r.Type.Block.HasWriteOnly() && config.IsWhollyKnown()
+	return &configuration{value, sensitive}
+}
+
+// decideChange fills in the change's action and what follows from it.
+func (p *planner) decideChange(instance *eval.Instance, client provider.Provider, config *configuration, change *plan.Change, current provider.Object, tainted bool) (ok bool) {
+	r := instance.Of.Resource
+	change.Validated = !r.Type.Block.HasWriteOnly() && config.value.IsWhollyKnown()
 	s := situation{exists: !current.Value.IsNull(), tainted: tainted, requested: p.requested[change.Instance], createBeforeDestroy: r.CreateBeforeDestroy}
 	if s.triggered, ok = p.isTriggered(instance); !ok {
 		return false
 	}
 	propose := func(from provider.Object) (proposal Proposal, ok bool) {
-		proposal, diags := Propose(client, r, from, config)
+		proposal, diags := Propose(client, r, from, config.value)
 		if ok = instance.Report(diags); ok {
-			change.After = SideOf(r.Type, proposal.Object, sensitive)
+			change.After = SideOf(r.Type, proposal.Object, config.sensitive)
 		}
 		return proposal, ok
 	}

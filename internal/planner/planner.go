@@ -23,6 +23,10 @@ type Options struct {
 	Targets, Exclude []address.Target
 	Replace          []address.Instance
 	SkipRefresh      bool
+	// MinimalRefresh refreshes only the objects that the plan would change if it trusted the state.
+	MinimalRefresh bool
+	// WillApply starts a provider's process for the apply as soon as the plan has work for it.
+	WillApply bool
 	// Import adopts one object in a refresh-only plan, as the import command does.
 	Import *eval.Import
 	// GenerateConfig, if set, writes the resource block for an import whose address is not declared.
@@ -87,7 +91,7 @@ func (p *planner) run(ctx context.Context) hcl.Diagnostics {
 	p.walk = eval.NewWalk(p.graph, p.selection, eval.Planning, p.Options.Options)
 	p.walk.Lenient = p.Mode != plan.Normal
 	if p.Import != nil {
-		p.walk.AddImport(p.Import)
+		p.walk.Report(p.walk.AddImport(p.Import))
 	}
 	for _, block := range p.blocks {
 		p.scheduleBlock(block)
@@ -139,9 +143,9 @@ func (p *planner) scheduleInstance(instance *eval.Instance) bool {
 	case instance.Of.Addr.Mode == address.Data:
 		instance.Do(func() bool { return p.planData(instance, connection) }, connection.Ready())
 	case stored == nil:
-		instance.Do(func() bool { return p.planManaged(instance, connection, nil) }, connection.Ready())
+		instance.Do(func() bool { return p.planManaged(instance, connection, nil, nil) }, connection.Ready())
 	default:
-		instance.Do(func() bool { return p.planManaged(instance, connection, stored) }, p.startRefresh(stored, connection))
+		instance.Do(func() bool { return p.planManaged(instance, connection, stored, nil) }, p.startRefresh(stored, connection))
 	}
 	return true
 }
@@ -154,7 +158,9 @@ func (p *planner) record(slot state.Slot, prior *state.Object, change *plan.Chan
 	if change == nil {
 		return
 	}
-	p.plan.Changes = append(p.plan.Changes, change)
+	if p.plan.Changes = append(p.plan.Changes, change); p.WillApply && change.Action != plan.NoOp {
+		p.graph.Pool().Warm(change.Provider.Provider, 1)
+	}
 	if r := p.graph.Resource(slot.Config()); r != nil && r.Watched && slot.Deposed == "" {
 		p.changes[slot.Instance] = change
 		p.altered[slot.AbsResource] = p.altered[slot.AbsResource] || change.Action == plan.Update || change.Action.Replaces()
@@ -171,6 +177,11 @@ func (p *planner) finish() {
 		p.plan.Prior.Checks = p.plan.Checks
 	}
 	p.plan.Relevant = p.relevantAttributes()
+	for _, o := range p.objects {
+		if o.unread {
+			p.plan.Unrefreshed++
+		}
+	}
 	for _, change := range p.plan.Changes {
 		p.addSchema(change.Provider.Provider, change.Resource)
 	}

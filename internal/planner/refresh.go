@@ -37,22 +37,34 @@ func (p *planner) reportOn(o *object, diags hcl.Diagnostics) bool {
 	return p.walk.ReportOn(o.slot, o.block.resource, diags)
 }
 
-func (p *planner) refresh(o *object) bool {
-	upgraded, ok := p.upgrade(o)
-	if !ok {
+func (p *planner) refresh(o *object) (ok bool) {
+	if o.current, ok = p.upgrade(o); !ok {
 		return false
 	}
-	before := SideOf(o.of, upgraded, o.stored.Sensitive)
-	if o.current = upgraded; !p.SkipRefresh && !p.removals.forgets(o.block.addr) {
+	o.unread = p.MinimalRefresh
+	return p.settle(o, !p.SkipRefresh && !o.unread)
+}
+
+// readAfterAll refreshes an object that -minimal-refresh had left unread.
+func (p *planner) readAfterAll(o *object) bool {
+	o.unread = false
+	return p.settle(o, true)
+}
+
+// settle makes the object that the apply will start from, after asking its provider for the latest if so told.
+func (p *planner) settle(o *object, ask bool) bool {
+	before := SideOf(o.of, o.current, o.stored.Sensitive)
+	after := before
+	if ask && !p.removals.forgets(o.block.addr) {
 		finish := p.Events.Start(event.Refresh, o.slot, event.LabelOf(before.Value, before.Sensitive))
 		var diags hcl.Diagnostics
-		o.current, diags = read(o.connection.Client, o.of, upgraded)
+		o.current, diags = read(o.connection.Client, o.of, o.current)
 		if finish(!diags.HasErrors(), event.LabelOf(before.Value, before.Sensitive)); !p.reportOn(o, diags) {
 			return false
 		}
+		after = SideOf(o.of, o.current, o.stored.Sensitive)
 	}
-	after := SideOf(o.of, o.current, o.stored.Sensitive)
-	if !after.Value.IsNull() {
+	if o.prior = nil; !after.Value.IsNull() {
 		var err error
 		if o.prior, err = Store(o.stored, o.of, o.current, after.Sensitive); err != nil {
 			return p.reportOn(o, invalidAnswer(o.of, "refreshing", err))
@@ -117,7 +129,7 @@ func (p *planner) noteDrift(o *object, before, after plan.Side) {
 		return
 	case after.Value.IsNull():
 		drift.Action = plan.Delete
-	case !p.SkipRefresh && !schema.Same(before.Value, after.Value):
+	case !schema.Same(before.Value, after.Value):
 		drift.Action = plan.Update
 	case o.movedFrom != nil && p.Mode == plan.RefreshOnly:
 		drift.Action = plan.NoOp

@@ -100,6 +100,9 @@ func deleteReason(mode plan.Mode, o *object, set *eval.Instances) plan.Reason {
 
 // planStray plans the end of a refreshed object that no instance keeps.
 func (p *planner) planStray(o *object, reason plan.Reason) bool {
+	if o.unread && !p.readAfterAll(o) {
+		return false
+	}
 	if o.prior == nil || p.Mode == plan.RefreshOnly {
 		p.record(o.slot, o.prior, nil)
 		return true

@@ -39,7 +39,7 @@ func (p *Project) link(ctx context.Context, tree *config.Tree, stored *state.Sta
 	if diags.HasErrors() {
 		return nil, nil, diags
 	}
-	p.warm(instances)
+	warm(p.pool, instances)
 	p.loadSchemas(instances)
 	var storedProviders []address.ProviderConfig
 	if stored != nil {
@@ -96,6 +96,7 @@ func (p *Project) Plan(ctx context.Context, operation string, options planner.Op
 
 // prepare gathers all that a plan starts from.
 func (p *Project) prepare(ctx context.Context, operation string, mayBeEmpty bool) (*Proposal, hcl.Diagnostics) {
+	p.startEarly(ctx)
 	tree, diags := p.Config(ctx)
 	if unlisted := p.checkDialects(nil); unlisted != nil {
 		return nil, unlisted
@@ -156,7 +157,9 @@ func (proposal *Proposal) keepVariables() {
 }
 
 // Anticipate starts the providers that applying the proposal will need, while the user reads it.
-func (p *Project) Anticipate(proposal *Proposal) { p.warm(configurationsAtWork(proposal.Changes)) }
+func (p *Project) Anticipate(proposal *Proposal) {
+	warm(p.pool, configurationsAtWork(proposal.Changes))
+}
 
 // Outcome is what an apply did.
 type Outcome struct {

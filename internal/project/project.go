@@ -18,6 +18,7 @@ import (
 	"github.com/loam/loam/internal/diag"
 	"github.com/loam/loam/internal/event"
 	"github.com/loam/loam/internal/install"
+	"github.com/loam/loam/internal/parallel"
 	"github.com/loam/loam/internal/provider"
 	"github.com/loam/loam/internal/store"
 	"github.com/loam/loam/internal/store/local"
@@ -74,6 +75,8 @@ type Project struct {
 	loaded    *loadedConfig
 	variables func() (givenVariables, hcl.Diagnostics)
 	pool      *provider.Pool
+	headStart parallel.Group
+	earlyPool *provider.Pool
 	store     store.Store
 }
 
@@ -95,7 +98,7 @@ func Open(options Options) (*Project, hcl.Diagnostics) {
 
 // Close ends the providers, and releases the state.
 func (p *Project) Close() hcl.Diagnostics {
-	if p.pool != nil {
+	if p.takeHeadStart().Close(); p.pool != nil {
 		p.pool.Close()
 	}
 	if p.store == nil {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -14,6 +13,7 @@ import (
 	"github.com/loam/loam/internal/config"
 	"github.com/loam/loam/internal/diag"
 	"github.com/loam/loam/internal/install"
+	"github.com/loam/loam/internal/parallel"
 	"github.com/loam/loam/internal/plan"
 	"github.com/loam/loam/internal/provider"
 	"github.com/loam/loam/internal/provider/builtin"
@@ -38,9 +38,40 @@ func requirements(tree *config.Tree, stored *state.State) install.Requirements {
 
 // openProviders makes the project's pool, and returns the hash of each package in it. It starts no process.
 func (p *Project) openProviders(ctx context.Context, needs install.Requirements) (map[address.Provider]string, hcl.Diagnostics) {
+	p.pool = p.takeHeadStart()
+	sources, hashes, diags := p.providerSources(ctx, needs)
+	p.pool.Add(sources)
+	return hashes, diags
+}
+
+// startEarly starts the providers of the root module's resources, while its calls and the state are still to be read.
+func (p *Project) startEarly(ctx context.Context) {
+	loaded := p.rootModule(ctx)
+	if loaded.whole || loaded.diags.HasErrors() || p.CacheDir == "" { // with no cache, each package would be hashed twice
+		return
+	}
+	needs, instances := requirements(loaded.root, nil), configurationsInUse(loaded.root)
+	p.headStart.Go(func() {
+		sources, _, _ := p.providerSources(ctx, needs) // openProviders meets the same errors, and reports them
+		p.earlyPool = provider.NewPool(sources)
+		warm(p.earlyPool, instances)
+	})
+}
+
+// takeHeadStart returns the pool that startEarly made, or else an empty one.
+func (p *Project) takeHeadStart() *provider.Pool {
+	p.headStart.Wait()
+	pool := p.earlyPool
+	if p.earlyPool = nil; pool == nil {
+		return provider.NewPool(nil)
+	}
+	return pool
+}
+
+func (p *Project) providerSources(ctx context.Context, needs install.Requirements) (provider.Sources, map[address.Provider]string, hcl.Diagnostics) {
 	packages, diags := p.installer.Locate(p.running.leaveOut(needs))
 	if diags.HasErrors() {
-		return nil, diags
+		return nil, nil, diags
 	}
 	readState := func(backend string, settings cty.Value, workspace string) (*state.State, error) {
 		return p.remoteState(ctx, backend, settings, workspace)
@@ -53,8 +84,7 @@ func (p *Project) openProviders(ctx context.Context, needs install.Requirements)
 	for addr, running := range p.running {
 		sources[addr] = &plugin.Source{Provider: addr, Reattach: running}
 	}
-	p.pool = provider.NewPool(sources)
-	return hashes, diags
+	return sources, hashes, diags
 }
 
 // schemaFile names the cache of a package's schema by its hash. A package with none may change at any time.
@@ -68,7 +98,7 @@ func (p *Project) schemaFile(installed install.Package) string {
 
 // loadSchemas fetches the schemas of these providers all at once. Whoever uses one is told of any failure.
 func (p *Project) loadSchemas(providers map[address.Provider]int) {
-	var group sync.WaitGroup
+	var group parallel.Group
 	for addr := range providers {
 		group.Go(func() { _, _ = p.pool.Schema(addr) })
 	}
@@ -76,10 +106,10 @@ func (p *Project) loadSchemas(providers map[address.Provider]int) {
 }
 
 // warm starts the first few instances that each provider will need, so that they are ready when the walk is.
-func (p *Project) warm(instances map[address.Provider]int) {
+func warm(pool *provider.Pool, instances map[address.Provider]int) {
 	const most = 3 // each is a process, and a project may have fifty aliases
 	for addr, count := range instances {
-		p.pool.Warm(addr, min(count, most))
+		pool.Warm(addr, min(count, most))
 	}
 }
 

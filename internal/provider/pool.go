@@ -11,6 +11,7 @@ import (
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/diag"
+	"github.com/loam/loam/internal/parallel"
 	"github.com/loam/loam/internal/schema"
 )
 
@@ -18,9 +19,9 @@ import (
 type Pool struct {
 	kinds map[address.Provider]*kind
 
-	mu      sync.Mutex
-	live    map[*instance]bool
-	closing sync.WaitGroup
+	mu         sync.Mutex
+	live       map[*instance]bool
+	background parallel.Group
 }
 
 // kind is one provider's part of the pool.
@@ -41,7 +42,16 @@ type instance struct {
 // NewPool returns a pool that has started nothing.
 func NewPool(sources Sources) *Pool {
 	p := &Pool{kinds: map[address.Provider]*kind{}, live: map[*instance]bool{}}
+	p.Add(sources)
+	return p
+}
+
+// Add gives the pool the sources that it lacks. Nothing else may be using the pool.
+func (p *Pool) Add(sources Sources) {
 	for addr, source := range sources {
+		if p.kinds[addr] != nil {
+			continue
+		}
 		k := &kind{source: source}
 		k.schema = sync.OnceValues(func() (*schema.Provider, error) {
 			if known := source.KnownSchema(); known != nil {
@@ -51,7 +61,6 @@ func NewPool(sources Sources) *Pool {
 		})
 		p.kinds[addr] = k
 	}
-	return p
 }
 
 func (p *Pool) kind(addr address.Provider) (*kind, error) {
@@ -80,7 +89,7 @@ func (p *Pool) launch(k *kind) {
 	if k.shared == nil {
 		k.shared = i
 	}
-	go func() { _, _ = i.started() }() // whoever uses or closes the instance waits for this, and gets the error
+	p.background.Go(func() { _, _ = i.started() }) // whoever uses or closes the instance waits for this, and gets the error
 }
 
 func (p *Pool) sharedInstance(k *kind) *instance {
@@ -196,7 +205,7 @@ func (p *Pool) close(i *instance) {
 		return
 	}
 	delete(p.live, i)
-	p.closing.Go(func() {
+	p.background.Go(func() {
 		if provider, err := i.started(); err == nil {
 			provider.Close()
 		}
@@ -208,7 +217,7 @@ func (p *Pool) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i := range p.live {
-		p.closing.Go(func() {
+		p.background.Go(func() {
 			if provider, err := i.started(); err == nil {
 				provider.Stop()
 			}
@@ -226,5 +235,5 @@ func (p *Pool) Close() {
 		k.spares, k.shared = nil, nil
 	}
 	p.mu.Unlock()
-	p.closing.Wait()
+	_ = p.background.Join() // a panic in starting an instance is raised again for each of its users
 }

@@ -16,6 +16,9 @@ import (
 
 // Plan writes what changed outside loam, and what the plan will do.
 func (v *View) Plan(p *plan.Plan) {
+	if p.Unrefreshed > 0 {
+		defer v.Printf("\nObjects not refreshed, since the configuration would not change them: %d. Any drift in them is not in this plan.\n", p.Unrefreshed)
+	}
 	if v.options.JSON {
 		v.emitPlan(p)
 		return
@@ -26,8 +29,6 @@ func (v *View) Plan(p *plan.Plan) {
 	acts := len(changes)+len(outputs.Out) > 0
 	drifted := (acts || p.Mode == plan.RefreshOnly) && v.drift(p)
 	switch {
-	case !acts && p.Errored:
-		v.print("\n", v.pen.In(ink.Bold+ink.Red, "Planning failed."), " ", v.pen.In(ink.Bold, "loam encountered an error while generating this plan."), "\n\n")
 	case !acts && !drifted:
 		v.noChanges(p.Mode)
 	case acts && drifted:
@@ -38,7 +39,7 @@ func (v *View) Plan(p *plan.Plan) {
 	}
 	if len(outputs.Out) > 0 {
 		v.print("\nChanges to Outputs:\n", string(outputs.Out))
-		if len(changes) == 0 && !p.Errored {
+		if len(changes) == 0 {
 			v.paragraph("You can apply this plan to save these new output values to the state, without changing any real infrastructure.")
 		}
 	}
@@ -142,11 +143,7 @@ func (v *View) noChanges(mode plan.Mode) {
 
 func (v *View) actions(p *plan.Plan, changes []*plan.Change) {
 	v.legend(changes)
-	if p.Errored {
-		v.print("\nloam planned the following actions, but then encountered a problem:\n\n")
-	} else {
-		v.print("\nloam will perform the following actions:\n\n")
-	}
+	v.print("\nloam will perform the following actions:\n\n")
 	v.renderChanges(p, changes, (*diff.Printer).Change, v.write)
 	v.print(v.pen.In(ink.Bold, "Plan:"), " ", planSummary(p.Counts()), "\n")
 }
