@@ -36,7 +36,7 @@ type attempt struct {
 
 func (a *applier) change(instance *eval.Instance, connection *eval.Connection, op *operation) bool {
 	r := instance.Of.Resource
-	t := &attempt{applier: a, operation: op, instance: instance, resource: r, client: connection.Client, old: a.plan.Prior.Objects[op.Slot], prior: r.Type.Null()}
+	t := &attempt{applier: a, operation: op, instance: instance, resource: r, client: connection.ClientFor(op.Instance), old: a.plan.Prior.Objects[op.Slot], prior: r.Type.Null()}
 	if op.Action == plan.Update {
 		t.prior = provider.Object{Value: op.Before.Value, Private: t.old.Private, Identity: op.Before.Identity}
 	}
@@ -194,7 +194,7 @@ func (a *applier) read(instance *eval.Instance, connection *eval.Connection, op 
 	if ok && !config.IsWhollyKnown() {
 		return instance.Report(notKnown())
 	}
-	if !ok || !instance.Report(connection.Client.Validate(instance.Of.Type, config)) {
+	if !ok || !instance.Report(connection.ClientFor(op.Instance).Validate(instance.Of.Type, config)) {
 		return false
 	}
 	found, stored, ok := planner.ReadData(instance, connection, op.Provider, config, sensitive, a.Events)

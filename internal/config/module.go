@@ -206,6 +206,7 @@ type Provider struct {
 	Body        hcl.Body
 	ForEach     hcl.Expression
 	Constraints version.Constraints
+	Mock        *Mock // set for a test's mock_provider block
 	Range       hcl.Range
 }
 

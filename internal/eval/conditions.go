@@ -133,6 +133,9 @@ func (w *Walk) check(n *Node, object string, conditions []condition, ctx *hcl.Ev
 		if _, advisory := n.decl.(*check); advisory && status == state.CheckUnknown && w.Phase == Planning {
 			more = append(more, diag.Warning(c.blame, "Check block assertion known after apply", "The condition uses a value that only the apply will tell.")...)
 		}
+		if status == state.CheckFail {
+			more[len(more)-1].Extra = Unmet{object}
+		}
 		diags = append(diags, more...)
 		w.mu.Lock()
 		record := w.checked(n, object)

@@ -17,7 +17,7 @@ func (set *Instances) openAll() bool {
 	for i := range set.All {
 		instance := &set.All[i]
 		if c := instance.Connection(); c != nil {
-			instance.Do(func() bool { return instance.open(c.Client) }, c.Ready())
+			instance.Do(func() bool { return instance.open(c.ClientFor(instance.Addr())) }, c.Ready())
 		} else {
 			ok = false
 		}

@@ -86,7 +86,7 @@ func (p *Provider) link(b *builder, n *Node) {
 	p.schema, p.body = declared.Config, body
 }
 
-func (p *Provider) isEmpty() bool { return p.block == nil || p.block.IsEmpty() }
+func (p *Provider) isEmpty() bool { return p.block == nil || p.block.Mock != nil || p.block.IsEmpty() }
 
 func (p *Provider) run(s *scope, n *Node) bool {
 	w, ctx := s.walk, s.context(&n.inputs)
@@ -119,9 +119,8 @@ type Connection struct {
 	Addr address.ProviderInstance
 	// Ready returns the task that opens the connection, and schedules it on the first call.
 	Ready func() *schedule.Task
-	// Client is set once that task has finished.
-	Client provider.Provider
 
+	client  provider.Provider // set once that task has finished
 	walk    *Walk
 	decl    *Provider
 	ctx     *hcl.EvalContext
@@ -152,6 +151,9 @@ func (c *Connection) validate() bool {
 }
 
 func (c *Connection) open() bool {
+	if c.decl.mock() != nil {
+		return c.take() // it only validates, so it is never configured
+	}
 	value, ok := c.config()
 	if !ok {
 		return false
@@ -160,10 +162,13 @@ func (c *Connection) open() bool {
 		return c.report(diag.Error(diag.Nowhere, "Provider configuration is not known",
 			"%s is configured from an object that does not exist, and that this plan does not create.", c.Addr))
 	}
+	return c.take() && c.report(c.client.ValidateConfig(c.decl.schema, value)) && c.report(c.client.Configure(c.decl.schema, value))
+}
+
+func (c *Connection) take() bool {
 	var err error
-	c.Client, c.release, err = c.walk.graph.pool.Take(c.Addr.Provider)
-	return c.report(diag.FromError("Provider failed", err)) &&
-		c.report(c.Client.ValidateConfig(c.decl.schema, value)) && c.report(c.Client.Configure(c.decl.schema, value))
+	c.client, c.release, err = c.walk.graph.pool.Take(c.Addr.Provider)
+	return c.report(diag.FromError("Provider failed", err))
 }
 
 func (c *Connection) close() {

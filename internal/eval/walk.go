@@ -40,6 +40,7 @@ type Options struct {
 	Functions      funcs.Options
 	Parallelism    int
 	Events         event.Sink
+	Harness        Harness // set only by a test
 }
 
 // Visitor decides what happens to managed resources and data sources. It is called from many goroutines at once.
@@ -169,6 +170,9 @@ func (w *Walk) Run(ctx context.Context, visitor Visitor) hcl.Diagnostics {
 	if ctx.Err() != nil {
 		w.Report(diag.Error(diag.Nowhere, "Interrupted", "The run was stopped before it had finished."))
 	}
+	if w.isHarnessed() {
+		w.Harness.Walked(w)
+	}
 	return diag.Sorted(w.diags)
 }
 
@@ -254,6 +258,9 @@ func (w *Walk) newScope(m *module, parent *scope, t turn) *scope {
 	s := &scope{walk: w, module: m, parent: parent, turn: t, slots: make([]slot, len(m.nodes))}
 	if parent != nil {
 		s.addr = parent.addr.Child(m.call.config.Name, t.key)
+	}
+	if s.takeOverride() {
+		return s
 	}
 	runners := make([]*schedule.Task, len(m.nodes))
 	for _, n := range m.nodes {

@@ -19,7 +19,7 @@ func (p *planner) planData(instance *eval.Instance, connection *eval.Connection)
 	r := instance.Of.Resource
 	// A check's own data source must never stop a run, so its failures leave it unknown.
 	tolerated := r.Config.Check != nil
-	evaluated := evaluate(instance, connection.Client)
+	evaluated := evaluate(instance, connection.ClientFor(instance.Addr()))
 	if evaluated == nil {
 		return tolerated
 	}
@@ -57,7 +57,7 @@ func (p *planner) planData(instance *eval.Instance, connection *eval.Connection)
 func ReadData(instance *eval.Instance, connection *eval.Connection, storedAs address.ProviderInstance, config cty.Value, sensitive []cty.Path, events event.Sink) (_ plan.Side, _ *state.Object, ok bool) {
 	of := instance.Of.Type
 	finish := events.Start(event.Read, state.Current(instance.Addr()), event.Label{})
-	value, diags := connection.Client.ReadData(of, config)
+	value, diags := connection.ClientFor(instance.Addr()).ReadData(of, config)
 	var found plan.Side
 	var stored *state.Object
 	if !diags.HasErrors() {

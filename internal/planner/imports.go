@@ -21,11 +21,11 @@ func (p *planner) adopt(request *eval.Import, of provider.Type, connection *eval
 	}
 	slot := state.Current(request.To)
 	finish := p.Events.Start(event.Import, slot, label)
-	found, diags := connection.Client.Import(of, request.ID, request.Identity)
+	found, diags := connection.ClientFor(request.To).Import(of, request.ID, request.Identity)
 	if finish(!diags.HasErrors(), label); !diags.HasErrors() && !found.Value.IsNull() {
 		finish = p.Events.Start(event.Refresh, slot, label)
 		var more hcl.Diagnostics
-		found, more = read(connection.Client, of, found)
+		found, more = read(connection.ClientFor(request.To), of, found)
 		finish(!more.HasErrors(), label)
 		diags = append(diags, more...)
 	}

@@ -36,9 +36,9 @@ func (p *planner) planManaged(instance *eval.Instance, connection *eval.Connecti
 		return p.keepAsItIs(instance, change, prior)
 	}
 	if config == nil {
-		config = evaluate(instance, connection.Client)
+		config = evaluate(instance, connection.ClientFor(instance.Addr()))
 	}
-	if config == nil || !p.decideChange(instance, connection.Client, config, change, current, prior != nil && prior.Tainted) {
+	if config == nil || !p.decideChange(instance, connection.ClientFor(instance.Addr()), config, change, current, prior != nil && prior.Tainted) {
 		return false
 	}
 	if o != nil && o.unread && change.Action != plan.NoOp {

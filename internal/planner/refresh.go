@@ -58,7 +58,7 @@ func (p *planner) settle(o *object, ask bool) bool {
 	if ask && !p.removals.forgets(o.block.addr) {
 		finish := p.Events.Start(event.Refresh, o.slot, event.LabelOf(before.Value, before.Sensitive))
 		var diags hcl.Diagnostics
-		o.current, diags = read(o.connection.Client, o.of, o.current)
+		o.current, diags = read(o.connection.ClientFor(o.slot.Instance), o.of, o.current)
 		if finish(!diags.HasErrors(), event.LabelOf(before.Value, before.Sensitive)); !p.reportOn(o, diags) {
 			return false
 		}
@@ -86,14 +86,14 @@ func (p *planner) upgrade(o *object) (upgraded provider.Object, ok bool) {
 	case retyped && !declared.MovesState:
 		diags = diag.Error(diag.Nowhere, "Unsupported move", "The provider of %s cannot take over a %s.", o.slot.Type, o.movedFrom.Type)
 	case retyped:
-		upgraded, diags = o.connection.Client.Move(o.of, o.movedFrom.Type, o.stored)
+		upgraded, diags = o.connection.ClientFor(o.slot.Instance).Move(o.of, o.movedFrom.Type, o.stored)
 	case o.stored.SchemaVersion > o.of.Version:
 		diags = diag.Error(diag.Nowhere, "Object is newer than its provider",
 			"%s was stored by a later release of %s than the one that is installed. Upgrade the provider.", o.slot, o.connection.Addr.Provider.Short())
 	case o.stored.Attributes == nil:
-		upgraded, diags = upgradeFlat(o.connection.Client, o.of, o.stored)
+		upgraded, diags = upgradeFlat(o.connection.ClientFor(o.slot.Instance), o.of, o.stored)
 	default:
-		upgraded, diags = o.connection.Client.Upgrade(o.of, o.stored)
+		upgraded, diags = o.connection.ClientFor(o.slot.Instance).Upgrade(o.of, o.stored)
 	}
 	if !diags.HasErrors() && upgraded.Value.IsNull() {
 		// Taking this for a deleted object would forget a real one.

@@ -120,7 +120,7 @@ func (p *planner) planStray(o *object, reason plan.Reason) bool {
 	case r != nil && r.Config.PreventDestroy && o.slot.Deposed == "":
 		return p.reportOn(o, destroyPrevented(r, o.slot.Instance))
 	case declared.PlansDestroy:
-		answer, diags := o.connection.Client.Plan(provider.ChangeRequest{Type: o.of, Prior: o.current, Next: none, Config: none.Value})
+		answer, diags := o.connection.ClientFor(o.slot.Instance).Plan(provider.ChangeRequest{Type: o.of, Prior: o.current, Next: none, Config: none.Value})
 		if !p.reportOn(o, diags) {
 			return false
 		}
