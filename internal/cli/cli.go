@@ -112,7 +112,7 @@ func (a *app) root() *cli.Command {
 			a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.destroyCommand(),
 			a.consoleCommand(), a.fmtCommand(), a.forceUnlockCommand(), a.getCommand(), a.graphCommand(), a.importCommand(),
 			a.metadataCommand(), a.outputCommand(), a.providersCommand(), a.refreshCommand(), a.showCommand(), a.stateCommand(),
-			a.taintCommand(), a.untaintCommand(), a.upgradeCommand(), a.versionCommand(), a.workspaceCommand(),
+			a.taintCommand(), a.testCommand(), a.untaintCommand(), a.upgradeCommand(), a.versionCommand(), a.workspaceCommand(),
 		},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if cmd.Bool("version") {
@@ -239,7 +239,7 @@ func (c *call) viewOptions(onWriteError func()) view.Options {
 func (c *call) projectOptions() (project.Options, hcl.Diagnostics) {
 	options := project.Options{
 		Dir: c.Cwd, Cwd: c.Cwd, Home: c.Home, CacheDir: c.CacheDir, Env: c.Env, User: c.User,
-		Assignments: c.assignments(), Parallelism: c.Int("parallelism"),
+		Assignments: c.assignments(), Parallelism: c.Int("parallelism"), TestDir: c.String("test-directory"),
 		State:  local.Overrides{State: c.String("state"), StateOut: c.String("state-out"), Backup: c.String("backup")},
 		NoLock: c.IsSet("lock") && !c.Bool("lock"), LockTimeout: c.Duration("lock-timeout"),
 		Events: c.view.Event, Installs: c.reportInstall,

@@ -23,7 +23,7 @@ func (a *app) providersCommand() *cli.Command {
 		return listFlag("platform", "cover `OS_ARCH` rather than this platform; may be repeated")
 	}
 	return &cli.Command{
-		Name: "providers", Usage: "print the providers that each module and the state need", Flags: with(),
+		Name: "providers", Usage: "print the providers that each module and the state need", Flags: with(testDirectoryFlag()),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if cmd.NArg() > 0 {
 				return a.needSubcommand(ctx, cmd)
@@ -34,7 +34,7 @@ func (a *app) providersCommand() *cli.Command {
 			{Name: "schema", Usage: "print the providers' schemas", Flags: with(requiredJSONFlag()), Action: a.action(0, 0, runProvidersSchema)},
 			{
 				Name: "lock", Usage: "add to the lock file the hashes of all providers, or of the given ones", ArgsUsage: "[PROVIDER...]",
-				Flags: with(platforms(),
+				Flags: with(platforms(), testDirectoryFlag(),
 					textFlag("fs-mirror", "take the packages from the mirror in `DIR`, not from their registries"),
 					textFlag("net-mirror", "take the packages from the mirror at `URL`, not from their registries")),
 				Action: a.action(0, anyNumber, runProvidersLock),
@@ -53,6 +53,7 @@ func runProviders(ctx context.Context, c *call) hcl.Diagnostics {
 	tree, stored, diags := c.project.ConfigAndState(ctx)
 	if !diags.HasErrors() {
 		c.view.Providers(tree, stored)
+		diags = append(diags, c.printTestProviders(ctx)...)
 	}
 	return diags
 }

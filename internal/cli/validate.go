@@ -10,13 +10,16 @@ import (
 func (a *app) validateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "validate", Usage: "look for mistakes in the configuration, without any state or cloud",
-		Flags:  flags([]cli.Flag{switchFlag("json", "print the result as JSON"), switchFlag("no-tests", "leave the test files unchecked")}, variableFlags(), outputFlags()),
+		Flags:  flags([]cli.Flag{switchFlag("json", "print the result as JSON"), switchFlag("no-tests", "leave the test files unchecked"), testDirectoryFlag()}, variableFlags(), outputFlags()),
 		Action: a.action(0, 0, runValidate),
 	}
 }
 
 func runValidate(ctx context.Context, c *call) hcl.Diagnostics {
 	diags := c.project.SuggestLegacy(c.project.Validate(ctx))
+	if !diags.HasErrors() && !c.Bool("no-tests") {
+		diags = append(diags, c.project.ValidateTests(ctx)...)
+	}
 	switch {
 	case c.Bool("json"):
 		if c.view.Validation(diags); diags.HasErrors() {

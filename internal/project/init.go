@@ -64,7 +64,11 @@ func (p *Project) Init(ctx context.Context, options InitOptions) (configured boo
 	}
 	options.Step("provider plugins")
 	completeOldState(tree, stored)
-	return true, append(diags, placeInLegacyModules(tree, p.installer.Providers(ctx, p.running.leaveOut(requirements(tree, stored)), options.ProviderOptions))...)
+	needs, more := p.withTestNeeds(ctx, requirements(tree, stored))
+	if more.HasErrors() {
+		return true, append(diags, more...)
+	}
+	return true, append(diags, placeInLegacyModules(tree, p.installer.Providers(ctx, p.running.leaveOut(needs), options.ProviderOptions))...)
 }
 
 func (p *Project) initModules(ctx context.Context, options InitOptions) (*config.Tree, hcl.Diagnostics) {
@@ -81,5 +85,9 @@ func (p *Project) initModules(ctx context.Context, options InitOptions) (*config
 func (p *Project) InstallModules(ctx context.Context, upgrade bool) (*config.Tree, hcl.Diagnostics) {
 	modules := p.installer.InstallModules(upgrade)
 	tree, diags := p.rootModule(ctx).readCalls(resolveWith(ctx, modules))
+	if !diags.HasErrors() {
+		_, more := p.loadTests(tree, nil, resolveWith(ctx, modules))
+		diags = append(diags, more...)
+	}
 	return tree, slices.Concat(diags, modules.Finish(!diags.HasErrors()), p.linkLegacyModules(tree))
 }

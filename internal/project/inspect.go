@@ -116,7 +116,11 @@ func (p *Project) LockProviders(ctx context.Context, options install.LockOptions
 	if diags.HasErrors() {
 		return diags
 	}
-	return append(diags, p.installer.Lock(ctx, requirements(tree, nil), options)...)
+	needs, more := p.withTestNeeds(ctx, requirements(tree, nil))
+	if more.HasErrors() {
+		return more
+	}
+	return append(diags, p.installer.Lock(ctx, needs, options)...)
 }
 
 // MirrorProviders copies the configuration's providers into a folder.

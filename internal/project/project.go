@@ -35,6 +35,8 @@ type Options struct {
 	Env            Env
 	User           string // for locks: name@host
 
+	TestDir string // empty for [DefaultTestDir]
+
 	Assignments []Assignment
 	// Ask gets the text of a required variable that has no value. It is nil if nobody can answer.
 	Ask func(context.Context, *config.Variable) (string, error)

@@ -117,7 +117,7 @@ func (u *upgrader) checkResult(diags hcl.Diagnostics) {
 }
 
 func (u *upgrader) variableFiles(root *legacy.Upgrade) {
-	for _, name := range u.automaticVariableFiles() {
+	for _, name := range automaticVariableFiles(u.Dir) {
 		text, err := textfile.Read(u.Path(name))
 		file, diags := root.VariableFile(legacy.File{Name: name, Text: text})
 		if u.diags = slices.Concat(u.diags, diag.FromError("Cannot read a variable file", err), diags); err == nil && !diags.HasErrors() {

@@ -49,7 +49,7 @@ func (p *Project) collectVariables() (givenVariables, hcl.Diagnostics) {
 		}
 	}
 	var diags hcl.Diagnostics
-	for _, name := range p.automaticVariableFiles() {
+	for _, name := range automaticVariableFiles(p.Dir) {
 		diags = append(diags, p.readVariableFile(name, false, given)...)
 	}
 	for _, assignment := range p.Assignments {
@@ -65,8 +65,8 @@ func (p *Project) collectVariables() (givenVariables, hcl.Diagnostics) {
 	return given, diags
 }
 
-func (p *Project) automaticVariableFiles() (names []string) {
-	entries, _ := os.ReadDir(p.Dir) // reading the configuration reports an unreadable folder
+func automaticVariableFiles(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir) // reading the configuration reports an unreadable folder
 	var fixed []string
 	for _, entry := range entries {
 		switch stem := strings.TrimSuffix(entry.Name(), ".json"); {

@@ -14,7 +14,9 @@ import (
 )
 
 // Diagnostics writes errors to Err and warnings to Out, or both to a JSON stream.
-func (v *View) Diagnostics(diags hcl.Diagnostics) {
+func (v *View) Diagnostics(diags hcl.Diagnostics) { v.diagnostics(diags, testMembers{}) }
+
+func (v *View) diagnostics(diags hcl.Diagnostics, in testMembers) {
 	if diags = diag.Sorted(diags); v.options.Drop != nil {
 		diags = slices.DeleteFunc(diags, v.options.Drop)
 	}
@@ -22,7 +24,7 @@ func (v *View) Diagnostics(diags hcl.Diagnostics) {
 		for _, d := range diags {
 			r := v.sources.report(d)
 			level := map[string]string{"error": "error", "warning": "warn"}[r.Severity]
-			v.emit(message{Level: level, Type: "diagnostic", Text: title(d) + ": " + r.Summary, Diagnostic: r})
+			v.emit(message{Level: level, Type: "diagnostic", Text: title(d) + ": " + r.Summary, Diagnostic: r, testMembers: in})
 		}
 		return
 	}

@@ -26,7 +26,8 @@ type message struct {
 	Changes    *summary                  `json:"changes,omitzero"`
 	Outputs    map[string]jsondoc.Output `json:"outputs,omitzero"`
 	Diagnostic *report                   `json:"diagnostic,omitzero"`
-	Type       string                    `json:"type"`
+	testMembers
+	Type string `json:"type"`
 }
 
 func (v *View) emit(m message) {
