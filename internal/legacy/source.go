@@ -115,6 +115,9 @@ func parseSource(file File) *source {
 const invalidSyntax = "Invalid Terraform 0.11 syntax"
 
 func (s *source) parseNative() {
+	if s.diags = syntax.CheckLineEnds(s.Name, s.Text); s.diags != nil {
+		return
+	}
 	text := bytes.ReplaceAll(s.Text, []byte("\r\n"), []byte("\n"))
 	s.parsed = lineStarts(text)
 	text = append(text, '\n') // a heredoc's closing word needs one

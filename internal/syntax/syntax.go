@@ -35,6 +35,9 @@ func ParseFile(name string, text []byte) (*hcl.File, hcl.Diagnostics) {
 		}
 		return json.Parse(text, name)
 	}
+	if diags := CheckLineEnds(name, text); diags != nil {
+		return nil, diags
+	}
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		// The grammar needs a line end after a heredoc's closing word, even at the end of the file.
 		text = append(text[:len(text):len(text)], '\n')
@@ -43,6 +46,15 @@ func ParseFile(name string, text []byte) (*hcl.File, hcl.Diagnostics) {
 		return nil, diags
 	}
 	return hclsyntax.ParseConfig(text, name, hcl.InitialPos)
+}
+
+// CheckLineEnds refuses a file whose lines end in CR alone. The grammar sees one
+// line there, so a first comment would hide every block, and a plan would destroy them all.
+func CheckLineEnds(name string, text []byte) hcl.Diagnostics {
+	if text = bytes.TrimSpace(text); bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
+		return diag.Error(diag.Nowhere, "Unknown line ends", "The lines of %s end in a carriage return alone. Save it with LF or CRLF line ends.", name)
+	}
+	return nil
 }
 
 // ParseExpression parses one expression in native syntax.
