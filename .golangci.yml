@@ -49,7 +49,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # staticcheck knows only the options of encoding/json, and the state is read with its successor.
-      - { linters: [staticcheck], text: 'SA5008: .*"embed"' }
+      - { linters: [staticcheck], text: 'SA5008: .*embed' }
 
 issues:
   max-issues-per-linter: 0

@@ -83,7 +83,7 @@ func (t *attempt) planAgain() bool {
 		faults = append(faults, errors.New(marks.FormatPath(path)+" now forces a replacement"))
 	}
 	return t.instance.Report(planner.ProviderFault("Final plan differs from the one that was shown",
-		"Planned again with its final values, "+t.Slot.String()+" is not as it was. Nothing was done to it. Unless something that its block reads has changed since the plan:", faults))
+		"Planned again with its final values, "+t.String()+" is not as it was. Nothing was done to it. Unless something that its block reads has changed since the plan:", faults))
 }
 
 func notKnown() hcl.Diagnostics {
@@ -136,7 +136,7 @@ func (t *attempt) checkAnswer(answer provider.ChangeAnswer, diags hcl.Diagnostic
 	if diags.HasErrors() {
 		return value, diags
 	}
-	return value, append(diags, planner.ProviderFault("Provider produced an inconsistent result", "What the provider made of "+t.Slot.String()+" is not what it planned:", faults)...)
+	return value, append(diags, planner.ProviderFault("Provider produced an inconsistent result", "What the provider made of "+t.String()+" is not what it planned:", faults)...)
 }
 
 // settle publishes the object, and returns what the state is to hold, with the current object first. One that

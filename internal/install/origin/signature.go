@@ -16,7 +16,7 @@ var errNoKey = errors.New("the registry gives no key to check the package's sign
 
 // checkSignature looks for a key of the registry's that signed the checksums.
 func checkSignature(info packageInfo, sums, signature []byte, allowExpired bool) (Attestation, error) {
-	cause, expired := error(pgperrors.ErrUnknownIssuer), Attestation{}
+	cause, expired := pgperrors.ErrUnknownIssuer, Attestation{}
 	for _, key := range info.SigningKeys.Keys {
 		ring, err := openpgp.ReadArmoredKeyRing(strings.NewReader(key.Armor))
 		if err != nil {
