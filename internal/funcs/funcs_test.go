@@ -257,8 +257,10 @@ func TestMetadata(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name := range Table(Options{}) {
-		if !strings.Contains(string(document), `"`+name+`":{"description":"`) {
-			t.Errorf("%s is not listed", name)
+		// Only the translator can call the functions of 0.11, so they must not be offered.
+		callable := !strings.HasSuffix(name, Legacy(""))
+		if listed := strings.Contains(string(document), `"`+name+`":{"description":"`); listed != callable {
+			t.Errorf("%s: listed is %t", name, listed)
 		}
 	}
 	const lookup = `"return_type":"dynamic","parameters":[{"name":"inputMap","type":"dynamic"},{"name":"key","type":"string"}],` +
