@@ -55,6 +55,8 @@ func (p *printer) call(e *expr) spelled {
 		p.inexact(e.at, "With a negative offset and a length of 0, substr gave nothing in Terraform 0.11, and today gives the rest of the string.")
 	case e.isCall("format", "formatlist") && !formatsAlike(e):
 		p.inexact(e.at, "In Terraform 0.11 %s wrote a complaint into its result if a verb and its value did not match. Today it converts the value, or fails.", name)
+	case e.isCall("format", "formatlist") && usesVerb(e.args[0].text, "q"):
+		p.inexact(e.at, "In Terraform 0.11 %%q quoted as Go does. Today it quotes as JSON does, which escapes <, > and &.")
 	}
 	return s
 }
@@ -96,6 +98,10 @@ func (e *expr) isASCII() bool {
 }
 
 var verbs = regexp.MustCompile(`%[-+ 0]*[0-9]*(\.[0-9]+)?(.?)`)
+
+func usesVerb(format, letter string) bool {
+	return slices.ContainsFunc(verbs.FindAllStringSubmatch(format, -1), func(verb []string) bool { return verb[2] == letter })
+}
 
 // verbsFor holds the verbs that give the same for a value of each kind, then and now.
 var verbsFor = map[kind]string{stringKind: "svq", anyKind: "svq", listKind: "svq", intKind: "dvxXob", floatKind: "feE", boolKind: "tv"}
