@@ -113,6 +113,9 @@ func (p *planner) planStray(o *object, reason plan.Reason) bool {
 		Before: plan.Side{Value: o.current.Value, Sensitive: o.prior.Sensitive, Identity: o.current.Identity}, After: plan.Side{Value: none.Value},
 		DeleteLast: o.slot.Deposed != "" || o.prior.CreateBeforeDestroy || r != nil && r.CreateBeforeDestroy,
 	}
+	if p.Mode == plan.Destroy && !p.SkipRefresh {
+		change.MovedFrom = nil // the peers count the move as part of a destroy's refresh
+	}
 	declared, _ := p.graph.Pool().Schema(o.connection.Addr.Provider) // the refresh has used it
 	switch {
 	case p.removals.forgets(o.block.addr):
