@@ -6,6 +6,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/loam/loam/internal/syntax"
 )
 
 // BuiltinProvider returns the functions of the built-in provider by their bare
@@ -51,7 +53,7 @@ func encodeTfvars(value cty.Value) ([]byte, error) {
 }
 
 func decodeTfvars(args []cty.Value, _ cty.Type) (cty.Value, error) {
-	file, diags := hclsyntax.ParseConfig([]byte(args[0].AsString()), "<tfvars>", hcl.InitialPos)
+	file, diags := syntax.ParseFile("<tfvars>", []byte(args[0].AsString()))
 	if diags.HasErrors() {
 		return cty.NilVal, function.NewArgError(0, diags)
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/loam/loam/internal/syntax"
 )
 
 // maxTemplateDepth is how deep templates may render templates, as in OpenTofu.
@@ -113,7 +115,7 @@ func (t *templates) parse(source templateSource) (*template, error) {
 	if cached, found := t.parsed.Load(source); found {
 		return cached.(*template), nil
 	}
-	body, diags := hclsyntax.ParseTemplate([]byte(source.text), source.name, hcl.InitialPos)
+	body, diags := syntax.ParseTemplate(source.name, source.text, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, templateError{wholeCall, diags.Error(), diags.Error()}
 	}

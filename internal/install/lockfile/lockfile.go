@@ -14,11 +14,11 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/syntax"
 	"github.com/loam/loam/internal/textfile"
 )
 
@@ -84,14 +84,14 @@ type block struct {
 
 // Parse reads a lock file's text.
 func Parse(text []byte) (File, hcl.Diagnostics) {
-	syntax, diags := hclsyntax.ParseConfig(text, Name, hcl.InitialPos)
+	parsed, diags := syntax.ParseFile(Name, text)
 	if diags.HasErrors() {
 		return nil, diags
 	}
 	var content struct {
 		Providers []block `hcl:"provider,block"`
 	}
-	if diags := gohcl.DecodeBody(syntax.Body, nil, &content); diags.HasErrors() {
+	if diags := gohcl.DecodeBody(parsed.Body, nil, &content); diags.HasErrors() {
 		return nil, diags
 	}
 	file := File{}
