@@ -56,7 +56,10 @@ func scanWith(text string, stars bool) (segments []segment, wild bool, err error
 }
 
 func isNameRune(r rune) bool {
-	return r == '_' || r == '-' || unicode.In(r, unicode.L, unicode.Nl, unicode.Nd, unicode.Mn, unicode.Mc, unicode.Pc)
+	if r <= unicode.MaxASCII {
+		return r == '_' || r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r)
+	}
+	return unicode.In(r, unicode.L, unicode.Nl, unicode.Nd, unicode.Mn, unicode.Mc, unicode.Pc)
 }
 
 var errBadKey = errors.New("a key in brackets must be a whole number or a string in double quotes, which a shell may have removed")

@@ -83,7 +83,7 @@ func eventsAround(op *operation) (before, after config.Event) {
 func (a *applier) scheduleTriggered(instance *eval.Instance) bool {
 	if op := a.operations[instance.Slot()]; op != nil && op.Invocations != nil && op.made != nil {
 		_, after := eventsAround(op)
-		instance.DoTriggered(func() bool { return a.triggerAround(instance, op, after, op.result) })
+		instance.DoTriggered(func() bool { return a.triggerAround(instance, op, after, *op.result) })
 	}
 	return true
 }

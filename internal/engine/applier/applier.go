@@ -5,6 +5,7 @@ package applier
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -35,6 +36,9 @@ type Recorder interface {
 	// Edit makes changes that a later run could make again, so that they need not be journalled.
 	Edit(...state.Edit)
 }
+
+// ErrInterrupted is what [Recorder.Intend] may return if the run's context ended while it waited.
+var ErrInterrupted = errors.New("interrupted")
 
 // Options says how to apply.
 type Options struct {
@@ -83,7 +87,7 @@ type operation struct {
 	reached       bool // its instance came up in the walk
 	// These are kept only for a change that triggers actions: its new object, and whether the old one has been deleted.
 	made   *state.Object
-	result plan.Side
+	result *plan.Side
 	gone   bool
 }
 
@@ -101,23 +105,25 @@ type Root struct {
 // Apply carries out the plan of a root that is run by itself, and returns how much of it was done.
 func Apply(ctx context.Context, graph *eval.Graph, p *plan.Plan, recorder Recorder, options Options) (plan.Counts, hcl.Diagnostics) {
 	root := &Root{Root: order.Root{Graph: graph, Plan: p}, Recorder: recorder, Options: options}
-	diags := ApplyAll(ctx, 1, root)
+	diags := ApplyAll(ctx, 1, nil, root)
 	return root.Done, append(diags, root.Diags...)
 }
 
 // ApplyAll carries out the plans of one run, each after those that it reads, in one order of operations.
-// The providers of at most this many roots run at once. The result is what is wrong with that order, if anything.
-func ApplyAll(ctx context.Context, rootsAtOnce int, roots ...*Root) hcl.Diagnostics {
+// That is found anew if it is nil, and the result is what is wrong with it. The providers of at most this many roots run at once.
+func ApplyAll(ctx context.Context, rootsAtOnce int, ordered *order.Order, roots ...*Root) hcl.Diagnostics {
 	if roots[0].Plan.Mode == plan.RefreshOnly && roots[0].Plan.Invoked == nil {
 		return nil // the prior state is all that there is to it
 	}
-	var planned []order.Root
-	for _, root := range roots {
-		planned = append(planned, root.Root)
-	}
-	ordered, diags := order.Find(planned...)
-	if diags.HasErrors() {
-		return diags
+	if ordered == nil {
+		var planned []order.Root
+		for _, root := range roots {
+			planned = append(planned, root.Root)
+		}
+		var diags hcl.Diagnostics
+		if ordered, diags = order.Find(planned...); diags.HasErrors() {
+			return diags
+		}
 	}
 	scheduler, appliers, byName := schedule.NewScheduler(rootsAtOnce), make([]*applier, len(roots)), map[string]*applier{}
 	for i, root := range roots {
@@ -320,6 +326,9 @@ func (a *applier) count(counter *int) {
 
 // recorded reports whether a write to the journal went well. If not, nothing more is started.
 func (a *applier) recorded(err error) bool {
+	if errors.Is(err, ErrInterrupted) {
+		return false // the walk says so, once
+	}
 	if err != nil {
 		a.walk.Stop()
 	}

@@ -198,7 +198,7 @@ func (t *attempt) publish(object provider.Object, complete bool) []state.Entry {
 		now = append(now, state.Entry{Slot: state.Slot{Instance: t.Instance, Deposed: t.deposedKey}, Object: t.old})
 	}
 	if t.Invocations != nil && (complete || base == nil) {
-		t.made, t.result = stored, side
+		t.made, t.result = stored, new(side)
 	}
 	t.instance.Publish(side.Value, side.Secrets())
 	return now

@@ -18,7 +18,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/engine/explain"
 	"github.com/loam/loam/internal/lang/config"
 	"github.com/loam/loam/internal/model/plan"
@@ -113,12 +112,12 @@ func explainersAfter(dir string, before, after scenario.Step) (map[string]*expla
 	}
 	stored := first.ledger.State()
 	outcome := history.Outcome{
-		Before: state.New(), After: stored, Notable: true, Sheet: first.Recall.Sheet, Applied: map[address.Instance]bool{}, Whole: true,
+		Before: state.New(), After: stored, Notable: true, Sheet: first.Recall.Sheet, Whole: true,
 	}
 	rewritten := stored.Clone()
 	rewritten.Serial++
 	for slot, object := range stored.Objects {
-		outcome.Applied[slot.Instance], rewritten.Objects[slot] = false, object.Clone()
+		outcome.Applied, rewritten.Objects[slot] = append(outcome.Applied, history.Applied{Instance: slot.Instance}), object.Clone()
 		rewritten.Objects[slot].Attributes = []byte("{}")
 	}
 	book := history.Open(memory.NewHistory(), nil)

@@ -145,7 +145,7 @@ func (c *compiler) rewrite(expr hclsyntax.Expression) (hclsyntax.Expression, var
 		return &e, c.parts(never, &e.Val)
 	case *hclsyntax.BinaryOpExpr:
 		e := *expr
-		return &e, c.parts(never, &e.LHS, &e.RHS)
+		return operation{&e}, c.parts(never, &e.LHS, &e.RHS)
 	case *hclsyntax.ConditionalExpr:
 		return c.conditional(*expr)
 	case *hclsyntax.TemplateWrapExpr:
@@ -160,7 +160,7 @@ func (c *compiler) rewrite(expr hclsyntax.Expression) (hclsyntax.Expression, var
 		e := *expr
 		return &e, c.parts(never, cloneParts(&e.Exprs)...)
 	case *hclsyntax.ObjectConsExpr:
-		return c.object(*expr)
+		return c.object(expr)
 	case *hclsyntax.ObjectConsKeyExpr:
 		e := *expr
 		if !e.ForceNonLiteral && hcl.ExprAsKeyword(e.Wrapped) != "" {
@@ -232,13 +232,22 @@ func (c *compiler) template(e hclsyntax.TemplateExpr) (hclsyntax.Expression, var
 	return template{&e}, c.parts(never, cloneParts(&e.Parts)...)
 }
 
-func (c *compiler) object(e hclsyntax.ObjectConsExpr) (hclsyntax.Expression, variance) {
+func (c *compiler) object(written *hclsyntax.ObjectConsExpr) (hclsyntax.Expression, variance) {
+	e := *written
 	e.Items = slices.Clone(e.Items)
 	parts := make([]*hclsyntax.Expression, 0, 2*len(e.Items))
 	for i := range e.Items {
 		parts = append(parts, &e.Items[i].KeyExpr, &e.Items[i].ValueExpr)
 	}
-	return &e, c.parts(never, parts...)
+	varies := c.parts(never, parts...)
+	if slices.EqualFunc(e.Items, written.Items, isLeftAsWritten) {
+		return written, varies // most blocks have such an object, and the graph need not keep a copy of each
+	}
+	return new(e), varies
+}
+
+func isLeftAsWritten(item, written hclsyntax.ObjectConsItem) bool {
+	return isQuick(item.KeyExpr) && isQuick(item.ValueExpr) && item == written
 }
 
 func (c *compiler) functionCall(e hclsyntax.FunctionCallExpr) (hclsyntax.Expression, variance) {

@@ -29,6 +29,8 @@ func drawExpression(t *rapid.T, depth int, bound bool) string {
 			`{ for x in ["p", "q", "p"] : "${x}${X}" => X }`,
 			`[for x in [1, 2] : [for y in [3, x] : "${x + y}${each.key}${[y][0]}${X}"]]`,
 			`[for x in [1, 2] : [for y in [3, 4] : [x * y, -y, -x, each.key, X]]]`, `{ for x in _ : "k" => X... }`,
+			"(_ + _)", "(_ != _)", "(_ <= 7)", "(0.1 * 3 - _)", `(each.key != "a")`, "(1 / 0 - 1 / 0)", "(0 * (1 / 0))",
+			"[for x in [-1, 0, 0.1, 7, 1e30] : [x + 7, x - 0.1, x * x, x < 7, x <= 7, x > 0, x >= 0, x == 0.1, x != 7]]",
 			"(_ == _)", "(-_)", "length(_)", "try(_, _)", "can(_)", "element(_, 1)", "tostring(_)", "flatten([_, _])",
 			"contains(local.tuple, _)", "contains(_, each.value)", `contains([local.a, "a", 7, local.b], _)`, `index([7, "b", "a", "b"], each.key)`,
 			"index([[1], [2], true, [2]], [[2], each.key][0])", "contains(local.other, [local.other[0], each.key][0])",

@@ -56,8 +56,9 @@ func (p *planner) draft(ctx context.Context) *Draft {
 }
 
 // Finish completes the drafts of one run, each of which must come after those that it reads. A root's
-// readers may hold back its deletes, or have it create before it destroys. The result concerns the order of them all.
-func Finish(drafts ...*Draft) hcl.Diagnostics {
+// readers may hold back its deletes, or have it create before it destroys.
+// It returns the order of all their operations, unless something is wrong with that or with a draft.
+func Finish(drafts ...*Draft) (ordered *order.Order, diags hcl.Diagnostics) {
 	var planners []*planner
 	var roots []order.Root
 	for _, d := range drafts {
@@ -72,9 +73,8 @@ func Finish(drafts ...*Draft) hcl.Diagnostics {
 		d.finish()
 		failed = failed || d.Diags.HasErrors()
 	}
-	var diags hcl.Diagnostics
 	if !failed {
-		_, diags = order.Find(roots...) // so that an impossible order changes nothing
+		ordered, diags = order.Find(roots...) // so that an impossible order changes nothing
 	}
 	for _, d := range drafts {
 		if d.Plan != nil {
@@ -84,7 +84,7 @@ func Finish(drafts ...*Draft) hcl.Diagnostics {
 			d.Diags = append(d.Diags, d.planner.targetingWarning()...)
 		}
 	}
-	return diags
+	return ordered, diags
 }
 
 func (d *Draft) finish() {

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -98,17 +99,31 @@ func (p *planner) relevantAttributes() (relevant []plan.Relevant) {
 			changed = append(changed, n)
 		}
 	}
-	for _, read := range p.graph.Sources(changed) {
+	for _, read := range distinctReads(p.graph.Sources(changed)) {
 		for _, addr := range instancesOf[read.Resource] {
 			relevant = append(relevant, plan.Relevant{Resource: addr.Instance(read.Key), Path: read.Path})
 		}
 	}
-	compare := func(a, b plan.Relevant) int {
-		if order := a.Resource.Compare(b.Resource); order != 0 {
-			return order
-		}
-		return cmp.Compare(marks.FormatPath(a.Path), marks.FormatPath(b.Path))
+	slices.SortStableFunc(relevant, func(a, b plan.Relevant) int { return a.Resource.Compare(b.Resource) })
+	return relevant
+}
+
+// distinctReads returns each read once, with those of one resource in the order of their paths.
+func distinctReads(reads []eval.Read) (distinct []eval.Read) {
+	type spelled struct {
+		eval.Read
+		path string
 	}
-	slices.SortFunc(relevant, compare)
-	return slices.CompactFunc(relevant, func(a, b plan.Relevant) bool { return compare(a, b) == 0 })
+	all := make([]spelled, len(reads))
+	for i, read := range reads {
+		all[i] = spelled{read, marks.FormatPath(read.Path)}
+	}
+	compare := func(a, b spelled) int {
+		return cmp.Or(a.Resource.Node.ID-b.Resource.Node.ID, a.Key.Compare(b.Key), strings.Compare(a.path, b.path))
+	}
+	slices.SortFunc(all, compare)
+	for _, read := range slices.CompactFunc(all, func(a, b spelled) bool { return compare(a, b) == 0 }) {
+		distinct = append(distinct, read.Read)
+	}
+	return distinct
 }

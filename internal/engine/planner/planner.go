@@ -146,7 +146,7 @@ func newPlanner(graph *eval.Graph, stored *state.State, options Options) *planne
 
 func (p *planner) makePlan(ctx context.Context) (*plan.Plan, hcl.Diagnostics) {
 	d := p.draft(ctx)
-	unordered := Finish(d)
+	_, unordered := Finish(d)
 	return d.Plan, diag.Sorted(append(d.Diags, unordered...))
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -83,7 +84,7 @@ func identity(block *hcl.Block) string {
 		new(decoder).constant(content, "alias", &alias)
 		name = ProviderName{name, alias}.String()
 	}
-	return fmt.Sprintf("%s %q", block.Type, name)
+	return block.Type + " " + strconv.Quote(name)
 }
 
 func (d *decoder) mergeOverrides(primary, overriding hcl.Blocks) (merged hcl.Blocks) {

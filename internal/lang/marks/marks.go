@@ -17,9 +17,29 @@ const (
 	Ephemeral Mark = "ephemeral"
 )
 
+// Any reports whether the value or a part of it is marked, as ContainsMarked does. That sorts
+// each object's names and builds each part's path, and every instance's block passes through here.
+func Any(value cty.Value) bool {
+	switch ty := value.Type(); {
+	case value.IsMarked():
+		return true
+	case ty.IsPrimitiveType():
+		return false
+	case !ty.IsObjectType() || !IsPresent(value):
+		return value.ContainsMarked()
+	default:
+		for name := range ty.AttributeTypes() {
+			if Any(value.GetAttr(name)) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
 // Split returns value with no marks at all, and the paths that had them.
 func Split(value cty.Value) (plain cty.Value, secrets Secrets, ephemeral []cty.Path) {
-	if !value.ContainsMarked() {
+	if !Any(value) {
 		return value, Secrets{}, nil
 	}
 	plain, found := value.UnmarkDeepWithPaths()

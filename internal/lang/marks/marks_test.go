@@ -30,3 +30,12 @@ func TestApplyMarksWhatCtyWould(t *testing.T) {
 		}
 	})
 }
+
+func TestAnyAgreesWithTheLibrary(t *testing.T) {
+	valuetest.Check(t, func(t *rapid.T) {
+		value := valuetest.Value(t, valuetest.Type(t, 3), valuetest.Oddities{Unknown: true, Marked: true})
+		if got := marks.Any(value); got != value.ContainsMarked() {
+			t.Fatalf("got %t for %#v", got, value)
+		}
+	})
+}

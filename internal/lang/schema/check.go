@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam/loam/internal/lang/marks"
+	"github.com/loam/loam/internal/sys/sorted"
 )
 
 // violations collects where a provider's answer breaks the rules. It names places
@@ -125,6 +126,8 @@ func checkFinal(planned, actual cty.Value, path cty.Path, found *violations) {
 		if marks.IsPresent(actual) && actual.Type().TestConformance(ty) != nil {
 			found.add(path, "has a type other than the planned one")
 		}
+	case areObjects(planned, actual) && len(ty.AttributeTypes()) == len(actual.Type().AttributeTypes()):
+		checkFinalObject(planned, actual, path, found)
 	case Same(planned, actual) || planned.IsNull() && actual.IsNull():
 	case !actual.IsKnown():
 		found.add(path, "was known, but is now unknown")
@@ -140,15 +143,26 @@ func checkFinal(planned, actual cty.Value, path cty.Path, found *violations) {
 		found.add(path, "has a number of elements other than the planned one")
 	default:
 		for key, element := range planned.Elements() {
-			var step cty.PathStep = cty.IndexStep{Key: key}
-			if ty.IsObjectType() {
-				step = cty.GetAttrStep{Name: key.AsString()}
-			}
+			step := cty.PathStep(cty.IndexStep{Key: key})
 			if final, err := step.Apply(actual); err != nil {
 				found.add(append(path, step), "has vanished")
 			} else {
 				checkFinal(element, final, append(path, step), found)
 			}
+		}
+	}
+}
+
+// checkFinalObject does not first compare the objects whole, since most differ in what was unknown.
+func checkFinalObject(planned, actual cty.Value, path cty.Path, found *violations) {
+	if areCopies(planned, actual) {
+		return
+	}
+	for _, name := range sorted.Names(planned.Type().AttributeTypes()) {
+		if !actual.Type().HasAttribute(name) {
+			found.add(append(path, cty.GetAttrStep{Name: name}), "has vanished")
+		} else {
+			checkFinal(planned.GetAttr(name), actual.GetAttr(name), append(path, cty.GetAttrStep{Name: name}), found)
 		}
 	}
 }

@@ -13,7 +13,9 @@ import (
 func Same(a, b cty.Value) bool {
 	ty := a.Type()
 	switch {
-	case !ty.IsObjectType() || !b.Type().IsObjectType() || !marks.IsPresent(a) || !marks.IsPresent(b):
+	case ty.IsPrimitiveType() && b.Type().IsPrimitiveType() && marks.IsPlain(a) && a == b: // a number that was only passed on
+		return true
+	case !areObjects(a, b):
 		return a.RawEquals(b)
 	case areCopies(a, b):
 		return true
@@ -26,6 +28,10 @@ func Same(a, b cty.Value) bool {
 		}
 	}
 	return true
+}
+
+func areObjects(a, b cty.Value) bool {
+	return a.Type().IsObjectType() && b.Type().IsObjectType() && marks.IsPresent(a) && marks.IsPresent(b)
 }
 
 // areCopies quickly finds that two objects are one. cty makes a new type for each object that it builds, so only copies

@@ -52,6 +52,9 @@ func ParseFile(name string, text []byte) (*hcl.File, hcl.Diagnostics) {
 		// The grammar needs a line end after a heredoc's closing word, even at the end of the file.
 		text = append(text[:len(text):len(text)], '\n')
 	}
+	if file := parseInPieces(name, text); file != nil {
+		return file, nil
+	}
 	if diags := checkNesting(text, name, hcl.InitialPos, hclsyntax.LexConfig); diags != nil {
 		return nil, diags
 	}

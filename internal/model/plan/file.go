@@ -132,6 +132,7 @@ func (s *Saved) Encode() ([]byte, error) {
 		func() (err error) { f.Prior, err = s.Prior.EncodeCompact(); return err },
 		func() (err error) { f.Changes, err = convertAll(s.Changes, s.encodeChange); return err },
 		func() (err error) { f.Drift, err = convertAll(s.Drift, s.encodeDrift); return err },
+		func() (err error) { f.Relevant, err = convertAll(s.Relevant, encodeRelevant); return err },
 		func() (err error) { f.Deferred, err = s.encodeDeferral(); return err },
 		func() (err error) { f.Invocations, err = convertAll(s.Invocations(), s.encodeInvocation); return err },
 		func() error { return f.encodeRest(s.Plan) },
@@ -173,6 +174,9 @@ func texts(targets []address.Target) (all []string) {
 	return all
 }
 
+// errNotAPlan leaves out the cause, which could quote a secret.
+var errNotAPlan = errors.New("its contents are not those of a plan")
+
 // Decode reads a saved plan.
 func Decode(file []byte) (*Saved, error) {
 	first, body, _ := bytes.Cut(file, []byte("\n"))
@@ -192,7 +196,7 @@ func Decode(file []byte) (*Saved, error) {
 	}
 	var f file1
 	if err := json.Unmarshal(body, &f, options); err != nil {
-		return nil, errors.New("its contents are not those of a plan") // the cause could quote a secret
+		return nil, errNotAPlan
 	}
 	return f.decode()
 }
@@ -204,16 +208,18 @@ func (f *file1) decode() (_ *Saved, err error) {
 	}
 	p.MayExist, p.Moves, p.Hidden, p.Neighbours = f.MayExist, f.Moves, f.Hidden, f.Neighbours
 	p.Recall, p.SkippedRefresh, p.Errors = f.Recall, f.SkippedRefresh, f.Errors
+	reader := &changeReader{Plan: p}
 	steps := []func() error{
 		func() error { return f.decodeRest(p) },
 		func() (err error) { p.Prior, err = state.Decode(f.Prior); return err },
 		func() (err error) { p.Targets, err = convertAll(f.Targets, address.ParsePattern); return err },
 		func() (err error) { p.Unprotected, err = convertAll(f.Unprotected, address.ParsePattern); return err },
 		func() (err error) { p.Exclude, err = convertAll(f.Exclude, address.ParsePattern); return err },
-		func() (err error) { p.Changes, err = convertAll(f.Changes, p.decodeChange); return err },
-		func() (err error) { p.Drift, err = convertAll(f.Drift, p.decodeChange); return err },
+		func() (err error) { p.Changes, err = convertAll(f.Changes, reader.decodeChange); return err },
+		func() (err error) { p.Drift, err = convertAll(f.Drift, reader.decodeChange); return err },
+		func() (err error) { p.Relevant, err = convertAll(f.Relevant, decodeRelevant); return err },
 		func() error { return p.decodeInvocations(f.Invocations) },
-		func() error { return p.decodeDeferral(f.Deferred) },
+		func() error { return reader.decodeDeferral(f.Deferred) },
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

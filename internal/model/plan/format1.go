@@ -14,6 +14,7 @@ import (
 	"github.com/loam/loam/internal/lang/schema"
 	"github.com/loam/loam/internal/lang/valuejson"
 	"github.com/loam/loam/internal/model/state"
+	"github.com/loam/loam/internal/sys/memo"
 )
 
 // The types in this file are the parts of format 1. Values are as valuejson.EncodePlanned writes them.
@@ -33,11 +34,11 @@ type side1 struct {
 }
 
 type change1 struct {
-	Slot      state.Slot               `json:"slot"`
-	MovedFrom *address.Instance        `json:"moved_from,omitzero"`
-	Provider  address.ProviderInstance `json:"provider"`
-	Action    Action                   `json:"action"`
-	Reason    Reason                   `json:"reason,omitzero"`
+	Slot      string            `json:"slot"` // as text, like the provider, so that all cores can share the parsing
+	MovedFrom *address.Instance `json:"moved_from,omitzero"`
+	Provider  string            `json:"provider"`
+	Action    Action            `json:"action"`
+	Reason    Reason            `json:"reason,omitzero"`
 	// With no Before, that is the object in the prior state. With no After, that is Before.
 	Before       *side1          `json:"before,omitzero"`
 	After        *side1          `json:"after,omitzero"`
@@ -65,8 +66,8 @@ type output1 struct {
 }
 
 type relevant1 struct {
-	Resource address.Instance `json:"resource"`
-	Path     valuejson.Paths  `json:"path"` // just one
+	Resource string         `json:"resource"`
+	Path     jsontext.Value `json:"path"` // just one
 }
 
 // codec packs and unpacks values, and keeps the first error.
@@ -124,8 +125,9 @@ func (p *Plan) encodeDrift(change *Change) (change1, error) { return p.encode(ch
 func (p *Plan) encode(change *Change, beforeIsPrior bool) (change1, error) {
 	var c codec
 	ty := p.Schemas.Of(change.Provider.Provider, change.Resource).Block.Type()
+	slot, _ := change.Slot.MarshalText() // it cannot fail
 	stored := change1{
-		Slot: change.Slot, MovedFrom: change.MovedFrom, Provider: change.Provider, Action: change.Action, Reason: change.Reason,
+		Slot: string(slot), MovedFrom: change.MovedFrom, Provider: change.Provider.String(), Action: change.Action, Reason: change.Reason,
 		ReplacePaths: change.ReplacePaths, Private: change.Private, DeleteLast: change.DeleteLast, Validated: change.Validated,
 		DeposeAs: change.DeposeAs, Ignored: change.Ignored,
 	}
@@ -141,9 +143,22 @@ func (p *Plan) encode(change *Change, beforeIsPrior bool) (change1, error) {
 	return stored, c.err
 }
 
-func (p *Plan) decodeChange(stored change1) (*Change, error) {
+// changeReader decodes the changes of one plan. Thousands of them name the same few providers.
+type changeReader struct {
+	*Plan
+	providers memo.Map[string, address.ProviderInstance]
+}
+
+func (p *changeReader) decodeChange(stored change1) (*Change, error) {
+	provider, err := p.providers.Do(stored.Provider, func() (address.ProviderInstance, error) {
+		return address.ParseProviderInstance(stored.Provider)
+	})
+	var slot state.Slot
+	if cmp.Or(err, slot.UnmarshalText([]byte(stored.Slot))) != nil {
+		return nil, errNotAPlan
+	}
 	change := &Change{
-		Slot: stored.Slot, MovedFrom: stored.MovedFrom, Provider: stored.Provider, Action: stored.Action, Reason: stored.Reason,
+		Slot: slot, MovedFrom: stored.MovedFrom, Provider: provider, Action: stored.Action, Reason: stored.Reason,
 		ReplacePaths: stored.ReplacePaths, Private: stored.Private, DeleteLast: stored.DeleteLast, Validated: stored.Validated,
 		DeposeAs: stored.DeposeAs, Ignored: stored.Ignored,
 	}
@@ -190,10 +205,21 @@ func (f *file1) encodeRest(p *Plan) error {
 	for _, o := range p.Outputs {
 		f.Outputs = append(f.Outputs, c.packOutput(o))
 	}
-	for _, r := range p.Relevant {
-		f.Relevant = append(f.Relevant, relevant1{r.Resource, valuejson.Paths{r.Path}})
-	}
 	return c.err
+}
+
+func encodeRelevant(r Relevant) (relevant1, error) {
+	path, err := valuejson.Paths{r.Path}.MarshalJSON()
+	return relevant1{r.Resource.String(), path}, err
+}
+
+func decodeRelevant(stored relevant1) (Relevant, error) {
+	var paths valuejson.Paths
+	resource, err := address.ParseInstance(stored.Resource)
+	if cmp.Or(err, paths.UnmarshalJSON(stored.Path)) != nil {
+		return Relevant{}, errNotAPlan
+	}
+	return Relevant{resource, slices.Concat(paths...)}, nil
 }
 
 func (f *file1) decodeRest(p *Plan) error {
@@ -210,9 +236,6 @@ func (f *file1) decodeRest(p *Plan) error {
 	}
 	for _, o := range f.Outputs {
 		p.Outputs = append(p.Outputs, c.unpackOutput(o))
-	}
-	for _, r := range f.Relevant {
-		p.Relevant = append(p.Relevant, Relevant{r.Resource, slices.Concat(r.Path...)})
 	}
 	return c.err
 }

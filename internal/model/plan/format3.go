@@ -59,7 +59,7 @@ func (p *Plan) encodeDeferral() (*deferral3, error) {
 	return stored, c.err
 }
 
-func (p *Plan) decodeDeferral(stored *deferral3) error {
+func (p *changeReader) decodeDeferral(stored *deferral3) error {
 	if stored == nil {
 		return nil
 	}

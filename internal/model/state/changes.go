@@ -55,6 +55,9 @@ func (c Changes) addTo(earlier *Changes) {
 // With returns a copy of the state with the changes made.
 func (s *State) With(changes Changes) *State {
 	next := s.Clone()
+	if len(next.Objects) == 0 {
+		next.Objects = make(map[Slot]*Object, len(changes.Objects))
+	}
 	for slot, object := range changes.Objects {
 		next.Set(slot, object)
 	}

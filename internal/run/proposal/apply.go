@@ -3,6 +3,7 @@ package proposal
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/google/uuid"
 	"github.com/hashicorp/hcl/v2"
@@ -11,6 +12,7 @@ import (
 	"github.com/loam/loam/internal/engine/applier"
 	"github.com/loam/loam/internal/engine/order"
 	"github.com/loam/loam/internal/model/plan"
+	"github.com/loam/loam/internal/sys/parallel"
 	"github.com/loam/loam/internal/workdir/providers"
 	"github.com/loam/loam/internal/workdir/states"
 )
@@ -46,16 +48,24 @@ func (r *Run) Apply(ctx context.Context) (done plan.Counts, diags hcl.Diagnostic
 		return done, diags
 	}
 	var roots []*applier.Root
+	var recordingStart parallel.Group
+	awaitStart := sync.OnceValue(func() bool { recordingStart.Wait(); return ctx.Err() == nil })
 	begun := map[*Proposal]*applying{}
 	for _, p := range r.Proposals {
 		a, more := p.begin(ctx)
 		if more.HasErrors() {
 			return done, p.blame(more) // beginning writes nothing, so the others need no closing
 		}
+		a.Recorder = afterStart{a.Recorder, awaitStart}
 		roots, begun[p] = append(roots, a.Root), a
 	}
-	_ = r.each(func(p *Proposal) hcl.Diagnostics { p.recordStart(ctx, begun[p].progress); return nil })
-	diags = applier.ApplyAll(ctx, r.atOnce, roots...)
+	recordingStart.Go(func() {
+		_ = r.each(func(p *Proposal) hcl.Diagnostics { p.recordStart(ctx, begun[p].progress); return nil })
+	})
+	ordered := r.ordered
+	r.ordered = nil // it is large, and of no use once it has been turned into tasks
+	diags = applier.ApplyAll(ctx, r.atOnce, ordered, roots...)
+	awaitStart()
 	failed := diags.HasErrors() || slices.ContainsFunc(roots, func(root *applier.Root) bool { return root.Diags.HasErrors() })
 	troubled := map[string]bool{} // the roots that fell short, and those that read them
 	for _, p := range r.Proposals {

@@ -55,7 +55,7 @@ func (r *Run) plan(ctx context.Context) (diags hcl.Diagnostics) {
 			drafts = append(drafts, d.draft)
 		}
 	}
-	diags = planner.Finish(drafts...)
+	r.ordered, diags = planner.Finish(drafts...)
 	for _, d := range all {
 		own := d.finish()
 		if d.Plan != nil {

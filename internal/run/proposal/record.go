@@ -10,11 +10,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/loam/loam/address"
+	"github.com/loam/loam/internal/engine/applier"
 	"github.com/loam/loam/internal/lang/schema"
 	"github.com/loam/loam/internal/model/event"
 	"github.com/loam/loam/internal/model/plan"
 	"github.com/loam/loam/internal/model/state"
 	"github.com/loam/loam/internal/storage/history"
+	"github.com/loam/loam/internal/storage/journal"
 	"github.com/loam/loam/internal/workdir/states"
 )
 
@@ -90,6 +92,19 @@ func (p *Proposal) recordStart(ctx context.Context, w *progress) {
 	w.err = p.recording.Begin(ctx, w.before, intends)
 }
 
+// afterStart holds back every change until the history names the run. Providers start and values are computed meanwhile.
+type afterStart struct {
+	applier.Recorder
+	await func() (goOn bool)
+}
+
+func (r afterStart) Intend(intent journal.Intent) error {
+	if !r.await() {
+		return applier.ErrInterrupted
+	}
+	return r.Recorder.Intend(intent)
+}
+
 // recordEnd notes what the apply has done. The state has been stored.
 func (p *Proposal) recordEnd(ctx context.Context, a *applying) hcl.Diagnostics {
 	if p.recording == nil {
@@ -98,7 +113,7 @@ func (p *Proposal) recordEnd(ctx context.Context, a *applying) hcl.Diagnostics {
 	w, failed := a.progress, a.failed
 	o := history.Outcome{
 		Before: w.before, After: p.Stored.State(), Result: history.Complete, Moves: p.AllMoves(), Sheet: p.sheet(),
-		Applied: make(map[address.Instance]bool, len(p.Changes)), Turned: map[address.ConfigResource]bool{},
+		Applied: make([]history.Applied, 0, len(p.Changes)), Changes: make([]history.Change, 0, len(w.of)),
 		Notable: p.ChangesOutputs() || len(p.Drift) > 0 || p.Mode == plan.RefreshOnly && p.Stored.State().Serial != w.before.Serial,
 		Whole:   !failed && !a.anyFailed && !p.IsTargeted() && !p.HasDeferred() && !p.isStale,
 	}
@@ -113,7 +128,7 @@ func (p *Proposal) recordEnd(ctx context.Context, a *applying) hcl.Diagnostics {
 			continue // another run may have changed it since the plan
 		}
 		if change.Mode == address.Managed && w.note(&o, change, p.Schemas) && change.Deposed == "" && !change.After.Value.IsNull() {
-			o.Applied[change.Instance] = prevents(change.Instance)
+			o.Applied = append(o.Applied, history.Applied{Instance: change.Instance, Protected: prevents(change.Instance)})
 		}
 	}
 	slices.SortFunc(w.invoked, func(a, b event.Event) int { return a.Object.Compare(b.Object) })
@@ -157,8 +172,8 @@ func (w *progress) note(o *history.Outcome, change *plan.Change, schemas plan.Sc
 		return false
 	}
 	o.Changes = append(o.Changes, entry)
-	if o.Turned[change.Config()] = true; change.MovedFrom != nil {
-		o.Turned[change.MovedFrom.Config()] = true
+	if o.Turned = append(o.Turned, change.Config()); change.MovedFrom != nil {
+		o.Turned = append(o.Turned, change.MovedFrom.Config())
 	}
 	return done
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loam/loam/internal/engine/conflict"
 	"github.com/loam/loam/internal/engine/eval"
+	"github.com/loam/loam/internal/engine/order"
 	"github.com/loam/loam/internal/engine/planner"
 	"github.com/loam/loam/internal/lang/diag"
 	"github.com/loam/loam/internal/model/neighbours"
@@ -48,6 +49,8 @@ type Run struct {
 	Proposals []*Proposal
 	// atOnce is how many roots' providers may run at once.
 	atOnce int
+	// ordered is the order that planning found, until the apply takes it. A saved plan has none.
+	ordered *order.Order
 }
 
 func newRun(members []Member, atOnce int) *Run {

@@ -3,12 +3,14 @@
 package history
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/model/plan"
 	"github.com/loam/loam/internal/model/state"
 	"github.com/loam/loam/internal/storage/store"
+	"github.com/loam/loam/internal/sys/parallel"
 	"github.com/loam/loam/internal/sys/sorted"
 )
 
@@ -114,6 +116,21 @@ func (h *History) digest(o *state.Object) string {
 		h.digests[o] = o.ValueDigest()
 	}
 	return h.digests[o]
+}
+
+// digestChanged works out on all cores the digests that noting a run will ask for.
+func (h *History) digestChanged(before, after *state.State) {
+	var changed []*state.Object
+	for slot, now := range after.Objects {
+		if was := before.Objects[slot]; isTracked(slot) && (was == nil || !bytes.Equal(was.Attributes, now.Attributes)) {
+			changed = append(changed, now)
+		}
+	}
+	digests := make([]string, len(changed))
+	_ = parallel.Each(len(changed), func(i int) error { digests[i] = changed[i].ValueDigest(); return nil })
+	for i, o := range changed {
+		h.digests[o] = digests[i]
+	}
 }
 
 func isTracked(slot state.Slot) bool { return slot.Mode == address.Managed && slot.Deposed == "" }

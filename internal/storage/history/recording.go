@@ -80,12 +80,18 @@ type Outcome struct {
 
 	// Sheet is that of the configuration, if the run has brought objects in line with one.
 	Sheet plan.Sheet
-	// Applied holds those objects, changed or not, and says of each whether it has prevent_destroy.
-	Applied map[address.Instance]bool
-	// Turned holds the blocks whose objects the run has changed, imported, or moved in or out.
-	Turned map[address.ConfigResource]bool
+	// Applied holds those objects, changed or not.
+	Applied []Applied
+	// Turned holds the blocks whose objects the run has changed, imported, or moved in or out. One may be there many times.
+	Turned []address.ConfigResource
 	// Whole is set if the run left nothing of the configuration undone.
 	Whole bool
+}
+
+// Applied is an object that is as its block says.
+type Applied struct {
+	Instance  address.Instance
+	Protected bool // by prevent_destroy
 }
 
 // End stores the outcome. A further round may begin afterwards, and adds to the same entry.
@@ -95,6 +101,7 @@ func (r *Recording) End(ctx context.Context, o Outcome) error {
 		lastRun, wereOpen := h.LastRun, len(h.Open)
 		serial, whole := h.Serial, h.Whole
 		run = r.take(h, o.Before)
+		h.digestChanged(o.Before, o.After)
 		if o.Notable || len(o.Changes)+len(o.Failed) > 0 || run.Number != 0 {
 			r.number(h, &run)
 			run.Changes, run.Failed = slices.Concat(run.Changes, o.Changes), slices.Concat(run.Failed, o.Failed)
@@ -122,13 +129,17 @@ func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 
 // follow notes each object that the run has changed or moved. One whose attributes are the same stays bound to its sheet.
 // If the state is shared, its other differences are the work of other runs.
 func (h *History) follow(o Outcome, run int, shared bool) (changed bool) {
-	carried, touched := map[address.Instance]object{}, map[string]bool{}
+	carried, touched := map[address.Instance]object{}, make(map[string]bool, len(o.Changes))
 	for to, from := range o.Moves {
 		carried[to] = h.Objects[from.String()]
 	}
 	for _, change := range o.Changes {
-		touched[change.Address] = touched[change.Address] || change.Deposed == ""
-		touched[change.From] = true
+		if change.Deposed == "" {
+			touched[change.Address] = true
+		}
+		if change.From != "" {
+			touched[change.From] = true
+		}
 	}
 	for _, addr := range o.Failed {
 		touched[addr] = true // it may have been left half changed
@@ -138,6 +149,9 @@ func (h *History) follow(o Outcome, run int, shared bool) (changed bool) {
 			delete(h.Objects, slot.String())
 			changed = true
 		}
+	}
+	if len(h.Objects) == 0 {
+		h.Objects = make(map[string]object, len(o.After.Objects))
 	}
 	for slot, now := range o.After.Objects {
 		if !isTracked(slot) {
@@ -151,8 +165,8 @@ func (h *History) follow(o Outcome, run int, shared bool) (changed bool) {
 		if !moved {
 			known = h.Objects[addr]
 		}
-		if known.Digest != h.digest(now) {
-			known.Digest, known.Sheet = h.digest(now), 0
+		if digest := h.digest(now); known.Digest != digest {
+			known.Digest, known.Sheet = digest, 0
 		}
 		if known.Tainted = now.Tainted; touched[addr] || was == nil {
 			known.Run = run
@@ -179,8 +193,8 @@ func (h *History) bind(o Outcome) (changed bool) {
 		}
 		h.Sheet, h.Latest, h.Whole = o.Sheet, h.Latest+1, 0
 	}
-	for instance, protected := range o.Applied {
-		addr, stored := instance.String(), o.After.Objects[state.Current(instance)]
+	for _, applied := range o.Applied {
+		addr, stored, protected := applied.Instance.String(), o.After.Objects[state.Current(applied.Instance)], applied.Protected
 		if known := h.Objects[addr]; stored != nil && known.Digest != "" && (known.Sheet != h.Latest || known.Protected != protected) &&
 			known.Digest == h.digest(stored) {
 			known.Sheet, known.Protected = h.Latest, protected
@@ -204,13 +218,16 @@ func (h *History) noteTurns(o Outcome, run Run) {
 	if run.Commit == "" || o.Sheet == nil || len(o.Turned) == 0 {
 		return
 	}
-	sheetOf := map[address.ConfigResource]int{}
+	turned, sheetOf := map[address.ConfigResource]bool{}, map[address.ConfigResource]int{}
+	for _, block := range o.Turned {
+		turned[block] = true
+	}
 	for slot := range o.Before.Objects {
-		if block := slot.Config(); o.Turned[block] && isTracked(slot) {
+		if block := slot.Config(); turned[block] && isTracked(slot) {
 			sheetOf[block] = max(sheetOf[block], h.Objects[slot.String()].Sheet)
 		}
 	}
-	for block := range o.Turned {
+	for block := range turned {
 		name := block.String()
 		number, hadObjects := sheetOf[block]
 		if !hadObjects {

@@ -9,7 +9,16 @@ import (
 )
 
 // Names returns the keys of a map, in order.
-func Names[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
+func Names[K cmp.Ordered, V any](m map[K]V) []K {
+	keys := keysOf(m)
+	slices.Sort(keys)
+	return keys
+}
+
+// keysOf returns nil for an empty map.
+func keysOf[K comparable, V any](m map[K]V) []K {
+	return slices.AppendSeq(slices.Grow([]K(nil), len(m)), maps.Keys(m))
+}
 
 // Values returns the values of a map, in the order of their keys.
 func Values[K cmp.Ordered, V any](m map[K]V) (values []V) {
@@ -24,7 +33,9 @@ func Keys[K interface {
 	comparable
 	Compare(K) int
 }, V any](m map[K]V) []K {
-	return slices.SortedFunc(maps.Keys(m), K.Compare)
+	keys := keysOf(m)
+	slices.SortFunc(keys, K.Compare)
+	return keys
 }
 
 // ByText orders by what String returns.
