@@ -14,7 +14,7 @@ const (
 	// ordinaryText is how much data with no pointers a run may have before that counts.
 	ordinaryText = 16 << 20
 	// memoryBudget is where that trade ends: a run should fit a machine with 2 GiB if it can.
-	memoryBudget = 1850 << 20
+	memoryBudget = 1920 << 20
 )
 
 // tuneCollector lets the heap grow freely up to the budget. A run whose live data is too

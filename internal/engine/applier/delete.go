@@ -76,7 +76,9 @@ func (a *applier) delete(op *operation, connection *eval.Connection) (ok bool) {
 	if op.Action == plan.CreateThenDelete {
 		slot.Deposed = op.deposedKey
 	}
-	report := func(diags hcl.Diagnostics) bool { return a.walk.ReportOn(slot, a.graph.Resource(slot.Config()), diags) }
+	report := func(diags hcl.Diagnostics) bool {
+		return len(diags) == 0 || a.walk.ReportOn(slot, a.graph.Resource(slot.Config()), diags)
+	}
 	of, diags := a.graph.TypeOf(slot.Config(), op.Provider.Provider)
 	if !report(diags) || !a.recorded(a.recorder.Intend(journal.Intent{Slot: slot, Action: string(event.Delete)})) {
 		return false

@@ -237,16 +237,22 @@ func impliedKey(r config.Repetition, key address.Key) address.Key {
 
 // apply returns a copy of the state with its objects moved, and for each moved instance its old address.
 func (ms *moves) apply(stored *state.State) (_ *state.State, movedFrom map[address.Instance]address.Instance, diags hcl.Diagnostics) {
-	routes, occupied := map[address.Instance][]address.Instance{}, make(map[address.Instance]bool, len(stored.Objects))
+	routes, blocked := map[address.Instance][]address.Instance{}, map[address.Instance]bool{}
 	filled := ms.filledIn(stored)
 	for slot := range stored.Objects {
 		route, refused := ms.route(slot.Instance, filled)
 		if route != nil {
 			routes[slot.Instance] = route
 		}
-		if refused != nil && !occupied[slot.Instance] {
-			diags = append(diags, moveBlocked(slot.Instance, refused[0])...)
+		if refused != nil && !blocked[slot.Instance] {
+			blocked[slot.Instance], diags = true, append(diags, moveBlocked(slot.Instance, refused[0])...)
 		}
+	}
+	if len(routes) == 0 {
+		return stored.Clone(), map[address.Instance]address.Instance{}, diags
+	}
+	occupied := make(map[address.Instance]bool, len(stored.Objects))
+	for slot := range stored.Objects {
 		occupied[slot.Instance] = true
 	}
 	// Of two that head for one address, the nearer gets it; and each that leaves makes room for the next.

@@ -48,7 +48,7 @@ func (p *planner) startRefresh(o *object, connection *eval.Connection) *schedule
 
 // reportOn keeps diagnostics about a stored object, at its block if it has one.
 func (p *planner) reportOn(o *object, diags hcl.Diagnostics) bool {
-	return p.walk.ReportOn(o.slot, o.block.resource, diags)
+	return len(diags) == 0 || p.walk.ReportOn(o.slot, o.block.resource, diags)
 }
 
 func (p *planner) refresh(o *object) (ok bool) {

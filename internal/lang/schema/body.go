@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam/loam/internal/lang/diag"
@@ -69,9 +70,7 @@ func (c *compiler) body(block *Block, body hcl.Body, at hcl.Range, iterators []s
 	if loose, ok := body.(Loose); ok {
 		body = loose.Resolve(block)
 	}
-	shape, groups := block.shapeFor(body)
-	content, diags := body.Content(shape)
-	c.Add(diags)
+	content, groups := c.content(block, body)
 	compiled := &Body{schema: block, at: at}
 	for _, name := range sorted.Names(content.Attributes) {
 		compiled.arguments = append(compiled.arguments,
@@ -98,6 +97,29 @@ func (c *compiler) body(block *Block, body hcl.Body, at hcl.Range, iterators []s
 		}
 	}
 	return compiled
+}
+
+// content reads a body by the schema. Most hold a few fitting arguments and nothing else,
+// which is quicker to see than it is to describe a schema of a hundred names to hcl.
+func (c *compiler) content(block *Block, body hcl.Body) (*hcl.BodyContent, map[string]*blockGroup) {
+	if native, ok := body.(*hclsyntax.Body); ok && len(native.Blocks) == 0 {
+		if arguments, _ := native.JustAttributes(); block.isSatisfiedBy(arguments) { // only a block could be in its way
+			return &hcl.BodyContent{Attributes: arguments}, nil
+		}
+	}
+	shape, groups := block.shapeFor(body)
+	content, diags := body.Content(shape)
+	c.Add(diags)
+	return content, groups
+}
+
+func (b *Block) isSatisfiedBy(arguments hcl.Attributes) bool {
+	for name := range arguments {
+		if b.Attributes[name] == nil {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(b.facts().required, func(name string) bool { return arguments[name] == nil })
 }
 
 // shapeFor says which names are arguments in this body and which are blocks. An attribute

@@ -146,6 +146,7 @@ type derived struct {
 	nestedAttributes      bool                 // at any depth
 	nulls                 map[string]cty.Value // each member when it is not written
 	empty                 cty.Value
+	required              []string // the attributes and blocks that a body must have
 }
 
 func (b *Block) facts() *derived {
@@ -169,7 +170,9 @@ func (b *Block) derive() {
 		types[name], constraints[name] = attribute.ValueType(), attribute.constraint()
 		nulls[name] = cty.NullVal(types[name])
 		d.sensitive, d.writeOnly = d.sensitive || attribute.Sensitive, d.writeOnly || attribute.WriteOnly
-		if !attribute.Required {
+		if attribute.Required {
+			d.required = append(d.required, name)
+		} else {
 			optional = append(optional, name)
 		}
 		if attribute.Nested != nil {
@@ -180,7 +183,9 @@ func (b *Block) derive() {
 	for name, nested := range b.Blocks {
 		types[name], nulls[name] = nested.blockType(), nested.noBlocks()
 		constraints[name], optional = types[name], append(optional, name)
-		inherit(nested)
+		if inherit(nested); nested.MinItems > 0 {
+			d.required = append(d.required, name)
+		}
 	}
 	d.valueType, d.constraint = cty.Object(types), cty.ObjectWithOptionalAttrs(constraints, optional)
 	d.nulls, d.empty = nulls, cty.ObjectVal(nulls)
