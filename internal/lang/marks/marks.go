@@ -23,7 +23,7 @@ func Any(value cty.Value) bool {
 	switch ty := value.Type(); {
 	case value.IsMarked():
 		return true
-	case ty.IsPrimitiveType():
+	case ty.IsPrimitiveType(), ty.IsSetType() && value.IsKnown(): // a set takes on the marks of its elements
 		return false
 	case !ty.IsObjectType() || !IsPresent(value):
 		return value.ContainsMarked()

@@ -15,6 +15,8 @@ func Same(a, b cty.Value) bool {
 	switch {
 	case ty.IsPrimitiveType() && b.Type().IsPrimitiveType() && marks.IsPlain(a) && a == b: // a number that was only passed on
 		return true
+	case ty.IsSetType() && reflect.DeepEqual(a, b): // RawEquals would sort both, and hash two elements for each comparison
+		return true
 	case !areObjects(a, b):
 		return a.RawEquals(b)
 	case areCopies(a, b):
