@@ -130,7 +130,7 @@ func (r Results) Count(status Status) (count int) {
 func (s *Suite) Run(ctx context.Context, options Options) (results Results) {
 	options.Progress.Found(s)
 	for _, file := range s.Files {
-		f := &fileRun{Options: options, suite: s, file: file, outputs: map[string]cty.Value{}}
+		f := &fileRun{Options: options, suite: s, file: file}
 		results = append(results, f.run(ctx))
 	}
 	return results
@@ -139,10 +139,15 @@ func (s *Suite) Run(ctx context.Context, options Options) (results Results) {
 // fileRun is one test file at work.
 type fileRun struct {
 	Options
-	suite   *Suite
-	file    *config.TestFile
-	outputs map[string]cty.Value // of each finished run
-	states  []*sharedState       // in the order in which they were last applied
+	suite    *Suite
+	file     *config.TestFile
+	finished []finishedRun
+	states   []*sharedState // in the order in which they were last applied
+}
+
+type finishedRun struct {
+	name    string
+	outputs cty.Value
 }
 
 // sharedState is the state of the runs that have one key.

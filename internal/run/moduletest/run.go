@@ -46,7 +46,7 @@ func (t *blockRun) run(ctx context.Context) (Status, hcl.Diagnostics) {
 		return Error, append(diags, missing...)
 	}
 	outputs := t.outputValues()
-	t.outputs[t.block.Name] = outputs
+	t.finished = append(t.finished, finishedRun{t.block.Name, outputs})
 	status, more := t.assert(outputs)
 	return status, append(diags, more...)
 }

@@ -23,7 +23,7 @@ type scope struct {
 	functions map[string]function.Function
 	known     map[*hcl.Attribute]setting
 	open      map[*hcl.Attribute]bool // being evaluated
-	runs      cty.Value               // the outputs of the runs before this one
+	earlier   int                     // how many of the finished runs it can refer to
 }
 
 // setting is a variable's value and where it is given. The value is cty.NilVal if nothing gives one.
@@ -34,7 +34,7 @@ type setting struct {
 }
 
 func newScope(f *fileRun, block *config.Run, functions map[string]function.Function) *scope {
-	return &scope{f, block, functions, map[*hcl.Attribute]setting{}, map[*hcl.Attribute]bool{}, cty.ObjectVal(f.outputs)}
+	return &scope{f, block, functions, map[*hcl.Attribute]setting{}, map[*hcl.Attribute]bool{}, len(f.finished)}
 }
 
 // lookUp returns the nearest setting of a variable: the run's, if withRun is set, then the file's, then one from outside.
@@ -80,22 +80,45 @@ func referenced(reference hcl.Traversal) string {
 func (s *scope) names(
 	references []hcl.Traversal, withRun bool, variables map[string]cty.Value,
 ) (_ map[string]cty.Value, diags hcl.Diagnostics) {
+	runs := map[string]cty.Value{}
 	for _, reference := range references {
 		name, at := referenced(reference), reference.SourceRange()
 		_, bound := variables[name]
 		switch root := reference.RootName(); {
+		case root == "run" && name == "":
+			maps.Copy(runs, s.earlierOutputs())
 		case name == "":
-		case root == "run" && !s.runs.Type().HasAttribute(name):
+		case root == "run" && s.outputsOf(name) != cty.NilVal:
+			runs[name] = s.outputsOf(name)
+		case root == "run":
 			diags = append(diags, diag.Error(at, "Reference to unavailable run block",
 				"No run named %q comes before this one in the file.%s", name,
-				diag.Suggest(name, maps.Keys(s.runs.Type().AttributeTypes())))...)
+				diag.Suggest(name, maps.Keys(s.earlierOutputs())))...)
 		case root == "var" && !bound:
 			var more hcl.Diagnostics
 			variables[name], more = s.variable(name, withRun, at)
 			diags = append(diags, more...)
 		}
 	}
-	return map[string]cty.Value{"var": cty.ObjectVal(variables), "run": s.runs}, diags
+	return map[string]cty.Value{"var": cty.ObjectVal(variables), "run": cty.ObjectVal(runs)}, diags
+}
+
+// outputsOf returns those of the last earlier run of a name, or cty.NilVal. Runs may share a name.
+func (s *scope) outputsOf(name string) cty.Value {
+	for _, finished := range slices.Backward(s.finished[:s.earlier]) {
+		if finished.name == name {
+			return finished.outputs
+		}
+	}
+	return cty.NilVal
+}
+
+func (s *scope) earlierOutputs() map[string]cty.Value {
+	outputs := map[string]cty.Value{}
+	for _, finished := range s.finished[:s.earlier] {
+		outputs[finished.name] = finished.outputs
+	}
+	return outputs
 }
 
 func (s *scope) variable(name string, withRun bool, at hcl.Range) (cty.Value, hcl.Diagnostics) {
@@ -173,7 +196,7 @@ func (s *scope) forAssertion(condition *config.Condition, given map[string]cty.V
 			variables[declared.Name], _ = declared.Accept(given[declared.Name], diag.Nowhere) // the run has accepted it once
 		}
 	}
-	s.runs = cty.ObjectVal(s.outputs) // an assertion may name its own run
+	s.earlier = len(s.finished) // an assertion may name its own run
 	return s.names(references, true, variables)
 }
 
