@@ -257,6 +257,9 @@ func (c *compiler) functionCall(e hclsyntax.FunctionCallExpr) (hclsyntax.Express
 		varies = never
 	case c.pool == nil:
 		c.unrepeatable = true
+	case funcs.OnlyReadsFiles(e.Name) && c.self == nil && c.action == nil && !c.inProvisioner:
+		// An instance's own change may write the file before those run. Its arguments must be as they were planned.
+		varies = never
 	case strings.HasPrefix(e.Name, "provider::"):
 		c.providerFunction(e.Name, e.NameRange)
 	}
@@ -272,12 +275,16 @@ func (c *compiler) functionCall(e hclsyntax.FunctionCallExpr) (hclsyntax.Express
 }
 
 func (c *compiler) forLoop(e hclsyntax.ForExpr) (hclsyntax.Expression, variance) {
-	around := &enclosing{symbols: []string{e.KeyVar, e.ValVar}}
+	around, condition := &enclosing{symbols: []string{e.KeyVar, e.ValVar}}, e.CondExpr
 	varies := c.loop(&e.CollExpr, around, &e.KeyExpr, &e.ValExpr, &e.CondExpr)
 	if e.Group {
 		return &e, varies
 	}
-	return loop{&e, around.shared}, varies
+	compiled := loop{ForExpr: &e, shared: around.shared}
+	if around.shared != nil {
+		compiled.join = c.joinOf(condition, e.CondExpr, around.symbols)
+	}
+	return compiled, varies
 }
 
 // loop rewrites a for expression or a splat: its collection, and the parts that are evaluated for each element.

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
@@ -16,6 +18,7 @@ type loop struct {
 	*hclsyntax.ForExpr
 	// shared is set if every evaluation has the same collection, so that what depends only on an element is computed once.
 	shared *elementMemos
+	join   *join // nil unless the collection is shared, too
 }
 
 // elementMemos describes the parts of one loop's body that depend on nothing but the element.
@@ -74,19 +77,15 @@ func (l loop) ordinary(collection cty.Value, body *hcl.EvalContext) (cty.Value, 
 			return cty.NilVal, false
 		}
 	}
-	length := collection.LengthInt()
-	table, current := l.shared.table(body, length), new([]memoSlot)
-	if table != nil {
-		body.Variables[l.shared.variable] = slotsValue(current)
+	p := l.begin(collection, body)
+	elements, condition, length := iter.Seq[element](p.elements), l.CondExpr, collection.LengthInt()
+	if matches, ok := l.join.matches(p); ok {
+		elements, condition, length = slices.Values(matches), nil, len(matches)
 	}
 	keys, values := []string(nil), make([]cty.Value, 0, length)
-	for elements := collection.ElementIterator(); elements.Next(); {
-		key, element := elements.Element()
-		if l.bind(body, key, element); table != nil {
-			*current, table = table[:l.shared.count], table[l.shared.count:]
-		}
-		if l.CondExpr != nil {
-			if included, ok := plainValue(l.CondExpr, body, cty.Bool); !ok {
+	for e := range elements {
+		if p.enter(e); condition != nil {
+			if included, ok := plainValue(condition, body, cty.Bool); !ok {
 				return cty.NilVal, false
 			} else if included.False() {
 				continue
@@ -106,6 +105,43 @@ func (l loop) ordinary(collection cty.Value, body *hcl.EvalContext) (cty.Value, 
 		values = append(values, value)
 	}
 	return l.collect(keys, values)
+}
+
+// pass is one evaluation of a loop.
+type pass struct {
+	loop
+	collection cty.Value
+	body       *hcl.EvalContext
+	table      []memoSlot  // see [elementMemos.table]
+	current    *[]memoSlot // the part of it that the body sees
+}
+
+type element struct {
+	position   int
+	key, value cty.Value
+}
+
+func (l loop) begin(collection cty.Value, body *hcl.EvalContext) *pass {
+	p := &pass{l, collection, body, l.shared.table(body, collection.LengthInt()), new([]memoSlot)}
+	if p.table != nil {
+		body.Variables[l.shared.variable] = slotsValue(p.current)
+	}
+	return p
+}
+
+func (p *pass) elements(yield func(element) bool) {
+	for it, position := p.collection.ElementIterator(), 0; it.Next(); position++ {
+		if key, value := it.Element(); !yield(element{position, key, value}) {
+			return
+		}
+	}
+}
+
+// enter has the body see an element.
+func (p *pass) enter(e element) {
+	if p.bind(p.body, e.key, e.value); p.table != nil {
+		*p.current = p.table[e.position*p.shared.count:][:p.shared.count]
+	}
 }
 
 func (l loop) bind(body *hcl.EvalContext, key, element cty.Value) {

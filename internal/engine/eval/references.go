@@ -51,7 +51,7 @@ func (s site) reference(t hcl.Traversal) *Node {
 
 func (s site) oneOf(root, name string, at hcl.Range, names ...string) {
 	if !slices.Contains(names, name) {
-		s.Fail(at, "Invalid \""+root+"\" attribute", "%s has no attribute %q.%s", root, name, diag.Suggest(name, slices.Values(names)))
+		s.Fail(at, "Invalid \""+root+"\" attribute", "%s has no attribute %q.%s", root, name, s.Suggest(name, slices.Values(names)))
 	}
 }
 
@@ -87,7 +87,7 @@ func (s site) named(ref config.Reference, declared map[string]*Node, what string
 	used := declared[ref.Name]
 	if used == nil {
 		s.Fail(ref.Written.SourceRange(), "Reference to undeclared "+what, "The module declares no %s named %q.%s",
-			what, ref.Name, diag.Suggest(ref.Name, maps.Keys(declared)))
+			what, ref.Name, s.Suggest(ref.Name, maps.Keys(declared)))
 		return nil
 	}
 	s.use(used)
@@ -117,7 +117,7 @@ func (s site) moduleReference(ref config.Reference) *Node {
 	call := s.module.calls[name]
 	if call == nil {
 		s.Fail(at, "Reference to undeclared module",
-			"The module has no call named %q.%s", name, diag.Suggest(name, maps.Keys(s.module.calls)))
+			"The module has no call named %q.%s", name, s.Suggest(name, maps.Keys(s.module.calls)))
 		return nil
 	}
 	bound := s.bind(ref.Symbol)
@@ -203,7 +203,7 @@ func (s site) visibleResource(resource address.Resource, at hcl.Range) *Resource
 				}
 			}
 		}
-		s.Fail(at, "Reference to undeclared resource", "The module declares no %s.%s", resource, diag.Suggest(resource.String(), names))
+		s.Fail(at, "Reference to undeclared resource", "The module declares no %s.%s", resource, s.Suggest(resource.String(), names))
 	case r.Config.Check != nil && !s.isCheck(r):
 		s.Fail(at, "Reference to scoped resource", "%s belongs to check.%s, and can be used only there.", resource, r.Config.Check.Name)
 	default:

@@ -31,6 +31,10 @@ func drawExpression(t *rapid.T, depth int, bound bool) string {
 			`[for x in [1, 2] : [for y in [3, 4] : [x * y, -y, -x, each.key, X]]]`, `{ for x in _ : "k" => X... }`,
 			"(_ + _)", "(_ != _)", "(_ <= 7)", "(0.1 * 3 - _)", `(each.key != "a")`, "(1 / 0 - 1 / 0)", "(0 * (1 / 0))",
 			"[for x in [-1, 0, 0.1, 7, 1e30] : [x + 7, x - 0.1, x * x, x < 7, x <= 7, x > 0, x >= 0, x == 0.1, x != 7]]",
+			`[for x in ["a", "b", "a"] : [x, X] if x == each.key]`, `{ for k, x in { p = "b", q = "a" } : k => X if _ == "${x}" }`,
+			`[for x in local.tuple : X if x == each.key]`, `[for x in ["a", 7, null] : X if x == X]`,
+			`[for x in ["a", "b"] : [for i, y in ["B", "A", "B"] : [i, lower(y), X] if lower(y) == x]]`,
+			`[for x in [{ k = "a" }, {}] : 1 if x.k == each.key]`, `[for x in ["a"] : X if "${x}${each.key}" == "aa"]`,
 			"(_ == _)", "(-_)", "length(_)", "try(_, _)", "can(_)", "element(_, 1)", "tostring(_)", "flatten([_, _])",
 			"contains(local.tuple, _)", "contains(_, each.value)", `contains([local.a, "a", 7, local.b], _)`, `index([7, "b", "a", "b"], each.key)`,
 			"index([[1], [2], true, [2]], [[2], each.key][0])", "contains(local.other, [local.other[0], each.key][0])",
@@ -105,6 +109,8 @@ func TestWhatIsMemoised(t *testing.T) {
 		"[for x in range(count.index) : length(x)]":         0,
 		"[count.index, uuid(), file(local.a), timestamp()]": 0,
 		"[for x in local.a : [length(x), count.index]]":     1, // the table of each element's length
+		"[for x in local.a : x if x == count.index]":        1, // the index of its elements
+		"[for x in local.a : x if x == uuid()]":             0,
 		"local.a[count.index]":                              0,
 	} {
 		expr, _ := syntax.ParseExpression("test", text)

@@ -205,3 +205,14 @@ func (c *Collector) Fail(at hcl.Range, summary, detail string, args ...any) {
 func (c *Collector) Warn(at hcl.Range, summary, detail string, args ...any) {
 	c.Add(Warning(at, summary, detail, args...))
 }
+
+// manyMistakes is how many a person might mend one by one.
+const manyMistakes = 100
+
+// Suggest is the function [Suggest], until there are many mistakes. It tries every name for each.
+func (c *Collector) Suggest(given string, names iter.Seq[string]) string {
+	if len(c.Diags) >= manyMistakes {
+		return ""
+	}
+	return Suggest(given, names)
+}

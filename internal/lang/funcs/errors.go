@@ -9,7 +9,7 @@ import (
 	"github.com/loam/loam/internal/lang/redact"
 )
 
-// A refusal is an error whose text holds nothing of any argument's value.
+// A refusal is an error whose text holds nothing of any argument that could be secret.
 type refusal struct {
 	index int // of the argument at fault, or wholeCall
 	text  string

@@ -6,7 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -161,3 +163,10 @@ func (o Options) fileSet(args []cty.Value) (cty.Value, error) {
 	}
 	return cty.SetValFromValueSet(names), nil
 }
+
+// OnlyReadsFiles reports whether name is a built-in function whose result depends on its arguments and on files alone.
+func OnlyReadsFiles(name string) bool {
+	return slices.ContainsFunc(fileFunctions(), func(b builtin) bool { return b.name == Unqualified(name) })
+}
+
+var fileFunctions = sync.OnceValue(func() []builtin { return fileBuiltins(Options{}) })

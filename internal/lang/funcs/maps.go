@@ -5,6 +5,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
+	"github.com/loam/loam/internal/lang/marks"
 	"github.com/loam/loam/internal/lang/valueconvert"
 )
 
@@ -12,7 +13,8 @@ func mapBuiltins() []builtin {
 	lists := cty.Map(cty.List(cty.String))
 	return []builtin{
 		define("keys", "Lists the keys of a map, in order.", stdlib.KeysFunc),
-		define("lookup", "Gives the element of a map with a key, or a default.", lookupFunc()).withShortcut(shallowLookup),
+		define("lookup", "Gives the element of a map with a key, or a default.", lookupFunc()).
+			withShortcut(shallowLookup).withVeto(publicKeyMissing),
 		define("merge", "Combines maps or objects; a later key wins.", stdlib.MergeFunc).withShortcut(mergeOfNulls),
 		define("transpose", "Swaps the keys and values of a map of lists of strings.", returning(lists, transpose, param("values", lists))),
 		define("values", "Lists the elements of a map, in the order of their keys.", stdlib.ValuesFunc),
@@ -90,6 +92,17 @@ func lookup(args []cty.Value, result cty.Type) (cty.Value, error) {
 		return cty.NilVal, function.NewArgError(2, err)
 	}
 	return fallback.WithMarks(mapMarks, keyMarks), nil
+}
+
+// publicKeyMissing spares a lookup that fails, as one inside try often does, the search of the whole map for secrets.
+func publicKeyMissing(args []cty.Value) error {
+	if len(args) != 2 || !marks.IsPlain(args[0]) || !isMapping(args[0].Type()) || !marks.IsText(args[1]) {
+		return nil
+	}
+	if _, found := memberOf(args[0], args[1]); found {
+		return nil
+	}
+	return refuse(1, missingKey(args[1]).Error())
 }
 
 func shallowLookup(args []cty.Value) (cty.Value, bool) {

@@ -73,8 +73,9 @@ func (s *Set) ForPlan(root *config.Tree) (map[string]cty.Value, map[string]hcl.R
 // check returns the mistakes in the sources, and finds the values that no variable takes. The environment may hold any.
 func (s *Set) check(root *config.Tree) hcl.Diagnostics {
 	all, diags := s.all()
-	var undeclared hcl.Diagnostics
-	for name, given := range all {
+	var undeclared diag.Collector
+	for _, name := range sorted.Names(all) {
+		given := all[name]
 		if root.Variables[name] != nil || given.FromEnv || s.isShared(given) {
 			continue
 		}
@@ -82,11 +83,11 @@ func (s *Set) check(root *config.Tree) hcl.Diagnostics {
 		if given.Expr == nil && s.dialect.RefusesUndeclared() {
 			report = diag.Error
 		}
-		advice := cmp.Or(diag.Suggest(name, maps.Keys(root.Variables)), " Add a variable block for it, or leave the value out.")
-		undeclared = append(undeclared, report(given.Place(), "Value for undeclared variable",
-			"The root module declares no variable named %q.%s", name, advice)...)
+		advice := cmp.Or(undeclared.Suggest(name, maps.Keys(root.Variables)), " Add a variable block for it, or leave the value out.")
+		undeclared.Add(report(given.Place(), "Value for undeclared variable",
+			"The root module declares no variable named %q.%s", name, advice))
 	}
-	return append(diags, diag.Sorted(undeclared)...)
+	return append(diags, diag.Sorted(undeclared.Diags)...)
 }
 
 func (s *Set) isShared(given *config.Given) bool {
