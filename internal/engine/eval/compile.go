@@ -263,6 +263,9 @@ func (c *compiler) functionCall(e hclsyntax.FunctionCallExpr) (hclsyntax.Express
 	case strings.HasPrefix(e.Name, "provider::"):
 		c.providerFunction(e.Name, e.NameRange)
 	}
+	if c.node != nil && funcs.AwaitsApply(e.Name) {
+		c.node.awaitsApply = true
+	}
 	if funcs.Unqualified(e.Name) == "convert" && len(args) == 2 {
 		args = args[:1] // the second is a type, whose words are not references
 	}

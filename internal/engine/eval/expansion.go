@@ -79,6 +79,7 @@ func (s *scope) expand(n *Node, r repetition, ctx *hcl.EvalContext, build func(E
 		w.Report(found.Problems)
 		return s.admit(n, found.count, r.at, func() bool { return build(found) })
 	case w.visitor.Unexpanded == nil || !w.selection.needsKeys(n, s.addr):
+		w.keyless.Store(n, true)
 		return build(found)
 	case found.State == Unknown && w.plansDeferral():
 		s.deferExpansion(n, r, ctx)

@@ -59,6 +59,7 @@ type Node struct {
 	inputs      inputs
 	decl        declaration
 	remoteReads []remoteRead
+	awaitsApply bool // it calls a function that only an apply evaluates
 }
 
 // declaration is what one kind of node does.

@@ -16,7 +16,8 @@ type Instances struct {
 	Addr address.AbsResource
 	All  []Instance // in the order of their keys
 
-	scope *scope
+	leftovers []*Instance // see [Instances.AddLeftover]
+	scope     *scope
 	// shared is the context of a block that repeats. Any other would keep one for nothing, and there may be 100,000 such blocks.
 	shared *hcl.EvalContext
 	mu     sync.Mutex // guards the instances' values, which a provisioner may read early

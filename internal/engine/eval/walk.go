@@ -64,6 +64,8 @@ type Visitor struct {
 	EnforcesConditions bool
 	// ExcusesVariables makes a warning of a variable's broken rule too.
 	ExcusesVariables bool
+	// OnlyRefreshes is set by one that evaluates no managed resource's block, and so can do without the values in it.
+	OnlyRefreshes bool
 	// TakesImports is set by one that asks for [Instance.Import]. For any other, import blocks are not evaluated.
 	TakesImports bool
 	// DropsUnread saves the memory of the values that the configuration never reads. Nothing may be evaluated after such a walk.
@@ -90,8 +92,9 @@ type Walk struct {
 	skipped    map[string]*Wait // by address; see [Walk.Skip]
 	outside    map[*Node]Outside
 	lanes      sync.Map          // see [Connection.RefreshLane]
-	needed     func() *Selection // see [Selection.neededByResources]
+	needed     func() *Selection // see [Walk.findNeeded]
 	incomplete sync.Map          // the nodes of resources that have an absent instance
+	keyless    sync.Map          // the nodes of blocks that the walk has passed without knowing their instances
 	quota      quota
 	vanished   struct { // evaluates in module instances that are gone
 		sync.Mutex
@@ -131,8 +134,9 @@ func NewWalk(graph *Graph, selection *Selection, options Options, visitor *Visit
 		connections: map[*Provider]map[address.Key]*Connection{}, imports: map[address.Instance]*Import{},
 		importsAt: map[hcl.Range][]*Import{},
 		unaimed:   map[pendingKey]*Import{}, waiting: make([]atomic.Bool, len(graph.Nodes)),
-		awaiting: map[*Node]bool{}, awaited: map[*Resource]bool{}, needed: sync.OnceValue(selection.neededByResources),
+		awaiting: map[*Node]bool{}, awaited: map[*Resource]bool{},
 	}
+	w.needed = sync.OnceValue(w.findNeeded)
 	w.queue.OnPanic = func(cause any, stack []byte) {
 		w.Report(diag.Bug(cause, stack))
 		w.stop()

@@ -23,6 +23,9 @@ func (p *planner) planData(instance *eval.Instance, connection *eval.Connection)
 	if instance.Wait() != nil {
 		return p.deferAsWritten(instance, connection.Addr, "")
 	}
+	if p.describesObjects() && instance.NamesAbsentKey() {
+		return true // it stays unknown
+	}
 	// A check's own data source must never stop a run, so its failures leave it unknown.
 	tolerated := r.Config.Check != nil
 	evaluated := evaluate(instance, connection.ClientFor(instance.Addr()))

@@ -99,6 +99,8 @@ func (p *planner) planManaged(instance *eval.Instance, connection *eval.Connecti
 func (p *planner) keepAsItIs(instance *eval.Instance, change *plan.Change, prior *state.Object) bool {
 	if prior != nil {
 		instance.Publish(change.Before.Value, change.Before.Secrets())
+	} else {
+		p.noteMissing(instance)
 	}
 	if p.Mode == plan.Destroy {
 		return true // the sweep plans its delete

@@ -164,8 +164,21 @@ func (p *planner) planRemoteState(instance *eval.Instance, connection *eval.Conn
 	p.mu.Lock()
 	p.plan.Neighbours.Reads[instance.Addr()] = root
 	p.mu.Unlock()
+	if p.describesObjects() && other.leavesOutputsUnknown() {
+		instance.Of.MarkIncomplete()
+	}
 	instance.Publish(planned.Value, planned.Secrets())
 	return instance.Postconditions()
+}
+
+// leavesOutputsUnknown reports whether the draft changes an output to what it cannot tell.
+func (d *Draft) leavesOutputsUnknown() bool {
+	for _, change := range d.planner.outputs {
+		if !change.After.Value.IsWhollyKnown() {
+			return true
+		}
+	}
+	return false
 }
 
 // UnforeseenRead is the error for a terraform_remote_state that turns out to name the store of another root in the run.

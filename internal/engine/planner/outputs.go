@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,13 +25,18 @@ func outputSide(output state.Output) plan.Side {
 }
 
 func (p *planner) visitOutput(name string, output state.Output) {
-	if p.Mode == plan.RefreshOnly && !output.Value.IsWhollyKnown() {
-		return // it rests on something that does not exist yet, so it stays as it is
-	}
 	if !p.Round.HoldsOutput(name) {
 		return
 	}
 	stored, exists := p.stored.Outputs[name]
+	if p.keepsOutput(name, output) {
+		if !exists {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.unstored[name] = output
+		}
+		return
+	}
 	change := &plan.OutputChange{Name: name, Action: plan.Update, Before: outputSide(stored), After: outputSide(output)}
 	switch {
 	case !exists && output.Value.IsNull() || exists && stored.Sensitive == output.Sensitive && p.stored.SameOutput(name, output.Value):
@@ -45,7 +51,7 @@ func (p *planner) visitOutput(name string, output state.Output) {
 		return
 	}
 	if p.outputs[name] = change; p.Mode == plan.RefreshOnly {
-		p.plan.Prior.SetOutput(name, output)
+		p.storeRefreshedOutput(name, output)
 	}
 }
 
@@ -62,7 +68,9 @@ func (p *planner) leavingOutputs() (deletes []*plan.OutputChange) {
 
 // outputsForReaders returns the outputs as other roots see them, before the plan is finished.
 func (p *planner) outputsForReaders() map[string]state.Output {
-	return plan.OutputsAfter(p.plan, append(sorted.Values(p.outputs), p.leavingOutputs()...))
+	outputs := plan.OutputsAfter(p.plan, append(sorted.Values(p.outputs), p.leavingOutputs()...))
+	maps.Copy(outputs, p.unstored)
+	return outputs
 }
 
 func (p *planner) finishOutputs() {

@@ -47,6 +47,8 @@ type Options struct {
 	Disposable bool
 	// WillApply starts a provider's process for the apply as soon as the plan has work for it.
 	WillApply bool
+	// AwaitsCreates has a refresh-only plan keep each output that rests on a missing object, as the refresh command does.
+	AwaitsCreates bool
 	// Invokes runs the action that is the one target of a refresh-only plan.
 	Invokes bool
 	// List serves each instance of a list block, in a refresh-only plan whose targets those are. Its connection is ready.
@@ -84,6 +86,7 @@ type planner struct {
 	changes  map[address.Instance]*plan.Change // of current objects that something watches
 	altered  map[address.AbsResource]bool      // some instance is updated or replaced
 	outputs  map[string]*plan.OutputChange
+	unstored map[string]state.Output       // the outputs that a refresh can neither tell nor find in the state
 	delayed  map[*eval.Resource]*eval.Wait // the data sources whose read waits for another root
 }
 
@@ -105,7 +108,7 @@ func newPlanner(graph *eval.Graph, stored *state.State, options Options) *planne
 		Options: options, graph: graph, stored: stored, spell: spelling(stored), requested: map[address.Instance]bool{},
 		declared: map[address.AbsResource]*eval.Instances{}, changes: map[address.Instance]*plan.Change{},
 		altered: map[address.AbsResource]bool{}, outputs: map[string]*plan.OutputChange{},
-		delayed: map[*eval.Resource]*eval.Wait{},
+		unstored: map[string]state.Output{}, delayed: map[*eval.Resource]*eval.Wait{},
 		plan: &plan.Plan{
 			Mode: options.Mode, Targets: options.Targets, Exclude: widened(options.Exclude),
 			Time: options.Functions.PlanTime, Schemas: plan.Schemas{}, Round: options.Round, Unprotected: options.Unprotect,
@@ -119,7 +122,7 @@ func newPlanner(graph *eval.Graph, stored *state.State, options Options) *planne
 	for _, instance := range options.Replace {
 		p.requested[instance] = true
 	}
-	p.visitor = eval.Visitor{Resource: p.visitResource, Output: p.visitOutput}
+	p.visitor = eval.Visitor{Resource: p.visitResource, Output: p.visitOutput, OnlyRefreshes: p.describesObjects()}
 	// The peers check the variables of a destroy only as they refresh.
 	p.visitor.ExcusesVariables = p.Mode == plan.Destroy && (p.SkipRefresh || len(stored.Objects) == 0)
 	// A refresh or a destroy does not bring objects in line with their blocks, so what cannot be evaluated must not stop it.
@@ -187,6 +190,9 @@ func (p *planner) visitResource(set *eval.Instances) bool {
 	if p.Mode == plan.Normal && set.Addr.Mode == address.Managed && p.hasOrphans(set) {
 		set.MarkPending()
 	}
+	if set.Addr.Mode == address.Managed && p.describesObjects() {
+		p.publishLeftovers(set)
+	}
 	return set.Each(p.scheduleInstance)
 }
 
@@ -199,13 +205,14 @@ func (p *planner) scheduleInstance(instance *eval.Instance) bool {
 	if !p.selection.Covers(instance.Addr()) && (p.Round == nil || !instance.Of.HasNeighbours()) {
 		if stored != nil {
 			instance.PublishStored(stored.stored)
-		} else if p.Mode == plan.Normal && p.plan.IsTargeted() {
+		} else if p.Mode == plan.Normal && p.plan.IsTargeted() || p.describesObjects() {
 			instance.MarkAbsent()
 		}
 		return true
 	}
 	if instance.Of.Addr.Mode == address.Managed && p.Mode != plan.Normal && stored == nil && instance.Import() == nil {
-		return true // nothing will create it, so it stays unknown
+		p.noteMissing(instance)
+		return true // nothing will create it
 	}
 	if instance.Of.Addr.Mode == address.Data && p.Mode == plan.Destroy &&
 		p.SkipRefresh && stored != nil && instance.PublishStored(stored.stored) {

@@ -9,6 +9,12 @@ import (
 	"golang.org/x/crypto/bcrypt"
 )
 
+// AwaitsApply reports whether name is a built-in function whose result is unknown in every plan.
+func AwaitsApply(name string) bool {
+	name = Unqualified(name)
+	return name == "bcrypt" || name == "timestamp" || name == "uuid"
+}
+
 func impureBuiltins(options Options) []builtin {
 	// once leaves the result unknown until the run has come far enough to fix it.
 	once := func(ready bool, impl func([]cty.Value) (cty.Value, error), params ...function.Parameter) *function.Spec {

@@ -22,7 +22,7 @@ func runRefresh(ctx context.Context, c *call) hcl.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
-	asked.WillApply = true
+	asked.WillApply, asked.AwaitsCreates = true, true
 	proposed, diags := c.plan(ctx, proposal.Refreshing, asked)
 	if diags.HasErrors() {
 		return diags
