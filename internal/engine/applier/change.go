@@ -95,7 +95,7 @@ func (t *attempt) planAgain() bool {
 	if t.secrets = secrets; t.Action == plan.Update {
 		t.secrets = planner.KeptSecrets(ignoring, t.Before, t.final, secrets).With(marks.Secrets{Concealed: t.After.Concealed})
 	}
-	faults := schema.CheckFinal(t.After.Value, t.final.Value)
+	faults := t.contradictions(t.resource.Node, t.After.Value, t.final.Value)
 	for _, path := range t.final.Forced {
 		faults = append(faults, errors.New(marks.FormatPath(path)+" now forces a replacement"))
 	}

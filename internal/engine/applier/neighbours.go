@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -24,12 +25,16 @@ type outputs struct {
 	// stored is what its state holds so far, and served what its readers see: the planned value of one that is yet to be stored.
 	stored, served state.State
 	edits          int
+	hasLostOne     atomic.Bool // one that the plan did not know has turned out null
 }
 
 func (o *outputs) set(name string, output state.Output, mode plan.Mode) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.stored.SetOutput(name, output); mode != plan.Destroy {
+		if planned, found := o.served.Outputs[name]; found && !planned.Value.IsKnown() && output.Value.IsNull() {
+			o.hasLostOne.Store(true)
+		}
 		o.served.SetOutput(name, output)
 		o.edits++
 	}

@@ -34,7 +34,8 @@ func (a *applier) visitOutput(name string, output state.Output) {
 		return // under -target an output may rest on an instance that was left out, and then keeps its stored value
 	}
 	shown, found := a.partlyShown[name]
-	if found && len(schema.CheckFinal(shown, output.Value)) > 0 && !slices.ContainsFunc(a.graph.Output(name).Upstream(), a.isInexact) {
+	if n := a.graph.Output(name); found && len(a.contradictions(n, shown, output.Value)) > 0 &&
+		!slices.ContainsFunc(n.Upstream(), a.isInexact) {
 		var fits bool
 		if output.Value, fits = fillUnknown(shown, output.Value); !fits {
 			a.walk.Report(changedSincePlan("The output %q no longer has the shape that the plan showed. It is not stored.", name))
