@@ -68,6 +68,9 @@ type Trigger struct {
 	Range  hcl.Range
 }
 
+// IsOnAnyInstance reports whether the trigger names a resource as a whole.
+func (t Trigger) IsOnAnyInstance() bool { return t.Source.Key == address.NoKey && len(t.Path) == 0 }
+
 // SeesChange reports whether the part at the trigger's path differs between two objects, or is in only one.
 func (t Trigger) SeesChange(before, after cty.Value) bool {
 	before, hadIt := t.partOf(before)
@@ -94,33 +97,60 @@ func (t Trigger) partOf(value cty.Value) (_ cty.Value, exists bool) {
 // Triggers evaluates the instance's replace_triggered_by.
 func (i *Instance) Triggers() (triggers []Trigger, ok bool) {
 	for _, t := range i.Of.triggers {
-		next := Trigger{Source: address.AbsResource{
-			Module: i.Of.Addr.Module, Resource: t.source.Addr.Resource,
-		}.Instance(address.NoKey), Range: t.at}
-		ctx := i.context()
-		if t.key != nil {
-			value, diags := t.key.Value(ctx)
-			if !i.Report(diags) {
-				return nil, false
-			}
-			var err error
-			if next.Source.Key, err = t.source.Config.KeyOf(value); err != nil {
-				return nil, i.Report(diag.Error(t.at, "Invalid replace_triggered_by expression",
-					"The key does not fit %s: %s.", t.source.Addr.Resource, err))
-			}
-		}
-		for _, step := range t.path {
-			if step.Index == nil {
-				next.Path = next.Path.GetAttr(step.Name)
-				continue
-			}
-			key, diags := step.Index.Value(ctx)
-			if !i.Report(diags) {
-				return nil, false
-			}
-			next.Path = next.Path.Index(key)
+		next, diags := t.evaluate(i.Of.Addr.Module, i.context())
+		if !i.Report(diags) {
+			return nil, false
 		}
 		triggers = append(triggers, next)
 	}
 	return triggers, true
+}
+
+// TriggersOf is [Instance.Triggers] for a stored object that may yet prove to have an instance, once the walk has run.
+// It leaves out those that cannot be told from the object's key.
+func (w *Walk) TriggersOf(r *Resource, object address.Instance) (triggers []Trigger) {
+	if len(r.triggers) == 0 || !r.Config.Fits(object.Key) || w.Presence(object) == NoInstance {
+		return nil
+	}
+	s, presence := w.findScope(object.Module)
+	if presence != Present {
+		return nil // its triggers are in the same module instance, and so are deferred too
+	}
+	place := iteration{key: object.Key}
+	if r.repetition.kind == config.ByEach {
+		place.value = r.repetition.elementAt(s, object.Key)
+	}
+	ctx := place.context(s.context(&r.Node.inputs), r.repetition.kind)
+	for _, t := range r.triggers {
+		if next, diags := t.evaluate(object.Module, ctx); !diags.HasErrors() {
+			triggers = append(triggers, next)
+		}
+	}
+	return triggers
+}
+
+func (t *trigger) evaluate(in address.ModuleInstance, ctx *hcl.EvalContext) (_ Trigger, diags hcl.Diagnostics) {
+	found := Trigger{Source: address.AbsResource{Module: in, Resource: t.source.Addr.Resource}.Instance(address.NoKey), Range: t.at}
+	if t.key != nil {
+		var value cty.Value
+		if value, diags = t.key.Value(ctx); diags.HasErrors() {
+			return found, diags
+		}
+		var err error
+		if found.Source.Key, err = t.source.Config.KeyOf(value); err != nil {
+			return found, diag.Error(t.at, "Invalid replace_triggered_by expression", "The key does not fit %s: %s.", t.source.Addr.Resource, err)
+		}
+	}
+	for _, step := range t.path {
+		if step.Index == nil {
+			found.Path = found.Path.GetAttr(step.Name)
+			continue
+		}
+		key, more := step.Index.Value(ctx)
+		if diags = append(diags, more...); diags.HasErrors() {
+			return found, diags
+		}
+		found.Path = found.Path.Index(key)
+	}
+	return found, diags
 }

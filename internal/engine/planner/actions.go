@@ -34,7 +34,7 @@ func eventsOf(action plan.Action) []config.Event {
 // scheduleTriggered plans the actions of an instance's change. A deferred one gets its own in the round that makes it.
 func (p *planner) scheduleTriggered(instance *eval.Instance) bool {
 	p.mu.Lock()
-	change := p.changes[instance.Addr()]
+	change := p.watched.changes[instance.Addr()]
 	p.mu.Unlock()
 	if change != nil && change.Action != plan.NoOp && instance.Wait() == nil && p.selection.Covers(change.Instance) {
 		instance.DoTriggered(func() bool { return p.planTriggered(change, instance.Triggered) })

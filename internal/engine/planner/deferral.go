@@ -88,7 +88,7 @@ func (p *planner) addDeferred(wait *eval.Wait, wildcard string, change *plan.Cha
 	d := &p.plan.Deferred
 	d.Changes = append(d.Changes, &plan.Deferred{Change: change, Wildcard: wildcard, Why: wait.Why, Awaits: wait.Unknown})
 	if wildcard == "" {
-		p.watch(change)
+		p.watched.add(p.graph, change)
 	}
 }
 

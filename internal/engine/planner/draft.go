@@ -95,7 +95,7 @@ func (d *Draft) finish() {
 	p.finishDeferral()
 	if !d.Diags.HasErrors() {
 		d.Diags = slices.Concat(d.Diags, d.moves.checkVacated(p), p.checkImports(), p.checkReplacements(),
-			p.checkPatterns(), p.forgettingWarning(), p.checkAccounts(), p.checkInvoked(), p.lateDiags)
+			p.checkPatterns(), p.forgettingWarning(), p.checkAccounts(), p.checkInvoked(), p.keepOwedReplacements(), p.lateDiags)
 	}
 	p.finish()
 	d.Diags = append(d.Diags, p.Guards.CheckPlan(p.plan)...)

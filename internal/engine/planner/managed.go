@@ -3,9 +3,7 @@ package planner
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/engine/eval"
-	"github.com/loam/loam/internal/lang/diag"
 	"github.com/loam/loam/internal/lang/marks"
 	"github.com/loam/loam/internal/lang/schema"
 	"github.com/loam/loam/internal/model/plan"
@@ -179,26 +177,4 @@ func (p *planner) decideChange(
 		change.After = change.Before
 	}
 	return ok
-}
-
-// isTriggered reports whether something in the instance's replace_triggered_by changes.
-func (p *planner) isTriggered(instance *eval.Instance) (triggered, ok bool) {
-	triggers, ok := instance.Triggers()
-	for _, trigger := range triggers {
-		p.mu.Lock()
-		change, anyAltered := p.changes[trigger.Source], p.altered[trigger.Source.AbsResource]
-		p.mu.Unlock()
-		switch {
-		case trigger.Source.Key == address.NoKey && len(trigger.Path) == 0:
-			triggered = triggered || anyAltered
-		case change == nil && p.objects[state.Current(trigger.Source)] != nil: // its delete triggers nothing
-		case change == nil && p.selection.Covers(trigger.Source) && instance.Wait() == nil:
-			ok = instance.Report(diag.Error(trigger.Range, "Invalid replace_triggered_by expression",
-				"There is no instance %s.", trigger.Source))
-		case change == nil || change.Action != plan.Update && !change.Action.Replaces():
-		default:
-			triggered = triggered || len(trigger.Path) == 0 || trigger.SeesChange(change.Before.Value, change.After.Value)
-		}
-	}
-	return triggered, ok
 }

@@ -83,8 +83,7 @@ type planner struct {
 	mu       sync.Mutex
 	plan     *plan.Plan
 	declared map[address.AbsResource]*eval.Instances
-	changes  map[address.Instance]*plan.Change // of current objects that something watches
-	altered  map[address.AbsResource]bool      // some instance is updated or replaced
+	watched  watched
 	outputs  map[string]*plan.OutputChange
 	unstored map[string]state.Output       // the outputs that a refresh can neither tell nor find in the state
 	delayed  map[*eval.Resource]*eval.Wait // the data sources whose read waits for another root
@@ -106,8 +105,7 @@ func newPlanner(graph *eval.Graph, stored *state.State, options Options) *planne
 	p := &planner{
 		givenTargets: givenTargets, givenExclude: givenExclude,
 		Options: options, graph: graph, stored: stored, spell: spelling(stored), requested: map[address.Instance]bool{},
-		declared: map[address.AbsResource]*eval.Instances{}, changes: map[address.Instance]*plan.Change{},
-		altered: map[address.AbsResource]bool{}, outputs: map[string]*plan.OutputChange{},
+		declared: map[address.AbsResource]*eval.Instances{}, watched: newWatched(), outputs: map[string]*plan.OutputChange{},
 		unstored: map[string]state.Output{}, delayed: map[*eval.Resource]*eval.Wait{},
 		plan: &plan.Plan{
 			Mode: options.Mode, Targets: options.Targets, Exclude: widened(options.Exclude),
@@ -141,7 +139,7 @@ func newPlanner(graph *eval.Graph, stored *state.State, options Options) *planne
 	}
 	if p.Round != nil {
 		for _, change := range p.Round.Made {
-			p.watch(change)
+			p.watched.add(p.graph, change)
 		}
 	}
 	return p
@@ -256,16 +254,7 @@ func (p *planner) record(slot state.Slot, prior *state.Object, change *plan.Chan
 	if p.plan.Changes = append(p.plan.Changes, change); p.WillApply && change.Action != plan.NoOp {
 		p.graph.Pool().Warm(change.Provider.Provider, 1)
 	}
-	p.watch(change)
-}
-
-// watch keeps a change that some replace_triggered_by may name. The caller holds the lock.
-func (p *planner) watch(change *plan.Change) {
-	slot := change.Slot
-	if r := p.graph.Resource(slot.Config()); r != nil && r.Watched && slot.Deposed == "" {
-		p.changes[slot.Instance] = change
-		p.altered[slot.AbsResource] = p.altered[slot.AbsResource] || change.Action == plan.Update || change.Action.Replaces()
-	}
+	p.watched.add(p.graph, change)
 }
 
 func (p *planner) finish() {
