@@ -34,6 +34,8 @@ type Options struct {
 	Home     string // may be empty
 	CacheDir string // the user's cache folder, in which loam keeps "loam"; if empty, nothing is cached
 	Env      environ.Env
+	// Added holds those of the variables that the process lacks. See [environ.Lend].
+	Added map[string]string
 	// Report receives progress, one call at a time. It may be nil.
 	Report func(Event)
 }
@@ -47,6 +49,7 @@ type Installer struct {
 	dataDir  string // absolute
 	cacheDir string // loam's own; may be empty
 	env      environ.Env
+	added    map[string]string
 	config   *cliconfig.Config
 	hasher   pkgdir.Hasher
 	registry *registry.Client
@@ -61,14 +64,14 @@ var errIncompleteConfig = errors.New("loam downloads nothing while it cannot rea
 // New reads the CLI configuration, and nothing else. It gives only warnings.
 func New(options Options) (*Installer, hcl.Diagnostics) {
 	config, diags := cliconfig.Load(cliconfig.Place{Dir: options.Dir, Home: options.Home, Env: options.Env})
-	in := &Installer{dir: options.Dir, env: options.Env, config: config, listener: options.Report}
+	in := &Installer{dir: options.Dir, env: options.Env, added: options.Added, config: config, listener: options.Report}
 	in.registry = &registry.Client{
 		Web: web.New(in.env), Tokens: web.NewTokens(config, in.env), Files: web.Netrc(options.Home, in.env), Overrides: config.Services,
 	}
 	if config.Incomplete {
 		in.registry.Web = web.Refusing(errIncompleteConfig)
 	}
-	in.oci = &oci.Client{Web: in.registry.Web, Config: config.OCI}
+	in.oci = &oci.Client{Web: in.registry.Web, Config: config.OCI, Added: in.added}
 	in.dataDir = in.abs(cmp.Or(options.DataDir, ".terraform"))
 	if options.CacheDir != "" {
 		in.cacheDir = filepath.Join(in.abs(options.CacheDir), "loam")

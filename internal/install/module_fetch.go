@@ -144,7 +144,7 @@ func (f *moduleFetches) fetch(ctx context.Context, source modsource.Source, name
 	progress, finish := f.in.trackDownload(name)
 	defer finish()
 	job := fetch.Job{Web: f.in.registry.Web, Auth: f.in.registry.Files, OCI: f.in.oci, Env: f.in.env, Scratch: scratch, Progress: progress}
-	job.Revision = revision
+	job.Added, job.Revision = f.in.added, revision
 	return job.Run(ctx, source)
 }
 

@@ -36,6 +36,8 @@ type Job struct {
 	Auth web.Auth // for plain HTTP sources
 	OCI  *oci.Client
 	Env  environ.Env
+	// Added holds those of the variables that the process lacks. See [environ.Lend].
+	Added map[string]string
 	// Scratch is an empty folder that the job may fill. The caller removes it.
 	Scratch  string
 	Progress func(done, total int64)

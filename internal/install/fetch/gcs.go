@@ -12,6 +12,7 @@ import (
 	"golang.org/x/oauth2/google"
 
 	"github.com/loam/loam/internal/install/web"
+	"github.com/loam/loam/internal/sys/environ"
 )
 
 type gcsBucket struct {
@@ -51,12 +52,25 @@ func (j Job) openGCS(ctx context.Context, u *url.URL) (bucket, string, error) {
 	if token := j.Env.Get("GOOGLE_OAUTH_ACCESS_TOKEN"); token != "" {
 		b.tokens = oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})
 	} else if emulator == "" {
-		// The library finds the default credentials from the process's own environment.
-		if b.tokens, err = google.DefaultTokenSource(ctx, "https://www.googleapis.com/auth/devstorage.read_only"); err != nil {
-			return nil, "", err
-		}
+		b.tokens = oauth2.ReuseTokenSource(nil, defaultTokens{ctx, environ.Local{Added: j.Added}})
 	}
 	return b, key, nil
+}
+
+// defaultTokens serves the application's default credentials, which the library finds from the process's own environment.
+type defaultTokens struct {
+	ctx    context.Context
+	around environ.Local
+}
+
+func (d defaultTokens) Token() (*oauth2.Token, error) {
+	return environ.Lend(d.around, func() (*oauth2.Token, error) {
+		source, err := google.DefaultTokenSource(d.ctx, "https://www.googleapis.com/auth/devstorage.read_only")
+		if err != nil {
+			return nil, err
+		}
+		return source.Token()
+	})
 }
 
 func (b gcsBucket) objectURL(key string) string {

@@ -20,6 +20,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/loam/loam/internal/install/web"
+	"github.com/loam/loam/internal/sys/environ"
 )
 
 type s3Bucket struct {
@@ -77,12 +78,14 @@ func (j Job) awsCredentials(ctx context.Context, query url.Values, region string
 		}, nil
 	}
 	// Profiles, SSO and roles are the SDK's to find, which it does from the process's own environment.
-	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(region), config.WithLogger(logging.Nop{}),
-		config.WithSharedConfigProfile(query.Get("aws_profile")))
-	if err != nil {
-		return aws.Credentials{}, err
-	}
-	return settings.Credentials.Retrieve(ctx)
+	return environ.Lend(environ.Local{Added: j.Added}, func() (aws.Credentials, error) {
+		settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(region), config.WithLogger(logging.Nop{}),
+			config.WithSharedConfigProfile(query.Get("aws_profile")))
+		if err != nil {
+			return aws.Credentials{}, err
+		}
+		return settings.Credentials.Retrieve(ctx)
+	})
 }
 
 func (b s3Bucket) objectURL(key string) string {

@@ -21,6 +21,7 @@ import (
 	"github.com/loam/loam/internal/install/cliconfig"
 	"github.com/loam/loam/internal/install/disk"
 	"github.com/loam/loam/internal/install/web"
+	"github.com/loam/loam/internal/sys/environ"
 	"github.com/loam/loam/internal/sys/memo"
 )
 
@@ -35,6 +36,8 @@ const (
 type Client struct {
 	Web    *web.Client
 	Config cliconfig.OCI
+	// Added holds the variables that a credential helper gets beside the process's own.
+	Added map[string]string
 
 	opened memo.Map[string, Repository]
 }
@@ -55,7 +58,7 @@ func (c *Client) Open(address string) (Repository, error) {
 		}
 		client.Transport = retry.NewTransport(client.Transport)
 		login := func(ctx context.Context, _ string) (auth.Credential, error) {
-			return credentialFor(ctx, c.Config, address)
+			return environ.Lend(environ.Local{Added: c.Added}, func() (auth.Credential, error) { return credentialFor(ctx, c.Config, address) })
 		}
 		opened.Client = &auth.Client{Client: client, Cache: auth.NewCache(), Credential: login}
 		return Repository{opened}, nil

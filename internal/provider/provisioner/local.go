@@ -42,7 +42,7 @@ func (localExec) Run(ctx context.Context, req Request) error {
 	}
 	out := newLines(req.Output)
 	defer out.close()
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd := req.Env.Command(ctx, argv[0], argv[1:]...)
 	cmd.Dir = req.path(text(req.Config, "working_dir"))
 	if cmd.Env, err = environment(req); err != nil {
 		return err

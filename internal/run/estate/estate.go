@@ -172,7 +172,7 @@ func (e *Estate) newRoot(listed loamfile.Root) *Root {
 	f.DataDir = e.dataDirOf(f, listed)
 	// The command has warned of the CLI configuration, and refused a wrong TF_REATTACH_PROVIDERS.
 	installer, _ := install.New(install.Options{
-		Dir: f.Dir, DataDir: f.DataDir, Home: f.Home, CacheDir: f.CacheDir, Env: f.Env, Report: e.options.Report,
+		Dir: f.Dir, DataDir: f.DataDir, Home: f.Home, CacheDir: f.CacheDir, Env: f.Env, Added: f.Added, Report: e.options.Report,
 	})
 	set, _ := providers.New(f, installer, e.options.ProviderLog)
 	root := &Root{listed: listed, Outside: !filepath.IsLocal(e.pathOf(listed.Dir))}

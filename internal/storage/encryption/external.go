@@ -23,8 +23,8 @@ func exchange(ctx context.Context, around environ.Local, command []string, proto
 		return err
 	}
 	var complaints strings.Builder
-	program := exec.CommandContext(ctx, command[0], command[1:]...)
-	program.Dir, program.Env, program.Stdin, program.Stderr = around.Dir, around.Env, bytes.NewReader(input), &complaints
+	program := around.Env.Command(ctx, command[0], command[1:]...)
+	program.Dir, program.Stdin, program.Stderr = around.Dir, bytes.NewReader(input), &complaints
 	program.WaitDelay = time.Second // an agent that it starts may hold its output open
 	output, err := program.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {

@@ -34,23 +34,34 @@ func Contents(given string, around environ.Local) []byte {
 	return []byte(given)
 }
 
+// typeOf returns the kind of a key in JSON, or "" if the text is none.
+func typeOf(key []byte) string {
+	var file struct{ Type string }
+	_ = json.Unmarshal(key, &file)
+	return file.Type
+}
+
 // Options returns those of a client whose tokens have this scope. The context is kept, for renewing them.
 func (i Identity) Options(ctx context.Context, around environ.Local, scope string) ([]option.ClientOption, error) {
 	options := []option.ClientOption{option.WithTelemetryDisabled()}
 	if i.Universe != "" {
 		options = append(options, option.WithUniverseDomain(i.Universe))
 	}
-	var who option.ClientOption
+	ownScope := scope
+	if i.Impersonate != "" {
+		ownScope = "https://www.googleapis.com/auth/cloud-platform" // which the service that impersonates asks for
+	}
+	who := i.federated(around, ownScope)
 	switch {
+	case who != nil:
 	case i.AccessToken != "":
 		who = option.WithTokenSource(oauth2.StaticTokenSource(&oauth2.Token{AccessToken: i.AccessToken}))
 	case i.Credentials != "":
 		text := Contents(i.Credentials, around)
-		var file struct{ Type string }
-		if json.Unmarshal(text, &file) != nil || file.Type == "" {
+		if typeOf(text) == "" {
 			return nil, errors.New("credentials is neither a key in JSON, nor the path of one that can be read")
 		}
-		who = option.WithAuthCredentialsJSON(option.CredentialsType(file.Type), text)
+		who = option.WithAuthCredentialsJSON(option.CredentialsType(typeOf(text)), text)
 	case i.Anonymous:
 		who = option.WithoutAuthentication()
 	}

@@ -2,6 +2,8 @@ package environ
 
 import (
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
 	"sync"
 )
@@ -11,6 +13,7 @@ var processEnv sync.RWMutex
 
 // Lend calls a library that reads its settings from the process's own environment, as the clouds' SDKs and the
 // database driver do, with the added variables set there meanwhile. Every such call must come through here, and none may nest.
+// That includes one that starts a credential program, which would otherwise lack its root's variables, or get another root's.
 func Lend[Result any](l Local, call func() (Result, error)) (Result, error) {
 	if len(l.Added) == 0 {
 		processEnv.RLock()
@@ -19,6 +22,8 @@ func Lend[Result any](l Local, call func() (Result, error)) (Result, error) {
 	}
 	processEnv.Lock()
 	defer processEnv.Unlock()
+	// net/http reads its proxies once for the whole process, and must not take them from one root.
+	_, _ = http.ProxyFromEnvironment(&http.Request{URL: &url.URL{}})
 	for name, value := range l.Added {
 		old, wasSet := os.LookupEnv(name)
 		if err := os.Setenv(name, value); err != nil {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os/exec"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -104,7 +103,7 @@ func (s *service) askManager(
 	}
 	if s.Subscription == "" && s.usesCLI() {
 		// Without it, the argument is asked for.
-		chosen, _ := exec.CommandContext(ctx, "az", "account", "show", "--query", "id", "--output", "tsv").Output()
+		chosen, _ := s.around.Env.Command(ctx, "az", "account", "show", "--query", "id", "--output", "tsv").Output()
 		s.Subscription = string(bytes.TrimSpace(chosen))
 	}
 	if s.Subscription == "" {

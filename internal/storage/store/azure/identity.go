@@ -118,7 +118,8 @@ func (s *service) credential(where cloud) (azcore.TokenCredential, error) {
 	case s.UseManaged:
 		return s.managedIdentity(client, options)
 	case s.UseCLI:
-		return cliCredential(tenant, s.Subscription)
+		program, err := cliCredential(tenant, s.Subscription)
+		return lent{program, s.around.Local}, err
 	}
 	return nil, errors.New("use_cli is false, and no other way to sign in is set")
 }
@@ -132,6 +133,16 @@ func cliCredential(tenant, subscription string) (azcore.TokenCredential, error) 
 	}
 	particular, err := azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{Subscription: subscription})
 	return withFallback{particular, general}, err
+}
+
+// lent gives a root's variables to the Azure CLI, which the SDK starts for each token with the process's own.
+type lent struct {
+	source azcore.TokenCredential
+	around environ.Local
+}
+
+func (l lent) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	return environ.Lend(l.around, func() (azcore.AccessToken, error) { return l.source.GetToken(ctx, options) })
 }
 
 // withFallback goes on after any error, where the SDK's chain stops at a refusal.

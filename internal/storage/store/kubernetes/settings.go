@@ -77,8 +77,17 @@ func New(_ context.Context, settings Settings, around remote.Surroundings) (remo
 	if s.root, _, err = rest.DefaultServerUrlFor(config); err != nil {
 		return nil, err
 	}
-	s.client, err = rest.HTTPClientFor(config)
+	if s.client, err = rest.HTTPClientFor(config); err == nil && config.ExecProvider != nil {
+		s.client.Transport = apartFromOtherRoots{s.client.Transport}
+	}
 	return s, err
+}
+
+// apartFromOtherRoots keeps the variables that another root has lent the process from an exec plugin, which any request may start.
+type apartFromOtherRoots struct{ next http.RoundTripper }
+
+func (a apartFromOtherRoots) RoundTrip(request *http.Request) (*http.Response, error) {
+	return environ.Lend(environ.Local{}, func() (*http.Response, error) { return a.next.RoundTrip(request) })
 }
 
 // clientConfig lays the arguments over a pod's own account, or over the named files. Like the peers, it reads none by default.
@@ -116,7 +125,7 @@ func (s Settings) clientConfig(around remote.Surroundings) (config *rest.Config,
 		config.ExecProvider = s.Exec.config(around)
 	}
 	if plugin := config.ExecProvider; plugin != nil { // which otherwise gets only the process's variables
-		plugin.Env = append(variables(around.Added), plugin.Env...)
+		plugin.Command, plugin.Env = around.Env.Program(plugin.Command), append(variables(around.Added), plugin.Env...)
 	}
 	if s.Proxy != "" {
 		proxy, err := url.Parse(s.Proxy)
