@@ -74,9 +74,7 @@ func (s Settings) load(ctx context.Context, around environ.Local) (aws.Config, e
 	case loaded.Region == "":
 		return loaded, errors.New(`the argument "region" is required, unless AWS_REGION or the profile gives one`)
 	}
-	if s.AccessKey == "" {
-		loaded.Credentials = lent(loaded.Credentials, around)
-	}
+	loaded.Credentials = lent(loaded.Credentials, around)
 	if s.WebIdentity != nil {
 		source, err := s.WebIdentity.provider(sts.NewFromConfig(loaded, s.stsOptions(around)), around)
 		if err != nil {
@@ -92,9 +90,13 @@ func (s Settings) load(ctx context.Context, around environ.Local) (aws.Config, e
 
 // lent gives a root's variables to a credential_process, which the SDK starts at each renewal with the process's own.
 func lent(source aws.CredentialsProvider, around environ.Local) aws.CredentialsProvider {
+	chain, isKnown := source.(aws.CredentialProviderSource)
+	if !isKnown || !slices.Contains(chain.ProviderSources(), aws.CredentialSourceProcess) {
+		return source
+	}
 	return aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
 		return environ.Lend(around, func() (aws.Credentials, error) { return source.Retrieve(ctx) })
-	}))
+	}), renewEarly)
 }
 
 func renewEarly(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewal }

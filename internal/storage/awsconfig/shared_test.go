@@ -3,6 +3,7 @@ package awsconfig_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/loam/loam/internal/storage/awsconfig"
@@ -32,5 +33,27 @@ func TestARootsOwnVariablesChooseItsProfile(t *testing.T) {
 	}
 	if os.Getenv("AWS_PROFILE") != "neither" {
 		t.Error("the process has kept a root's variable")
+	}
+}
+
+func TestARootsOwnVariablesReachTheProgramBehindARole(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "config")
+	text := "[default]\nrole_arn = arn:aws:iam::111:role/r\nsource_profile = base\n[profile base]\n" +
+		`credential_process = printf '{"Version": 1, "AccessKeyId": "%s", "SecretAccessKey": "s"}' $WHO` + "\n"
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	around := surroundings(t)
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	t.Setenv("AWS_PROFILE", "")
+	t.Setenv("WHO", "process")
+	around.Added = map[string]string{"WHO": "root", "AWS_CONFIG_FILE": file, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull}
+	address, calls := fakeSTS(t)
+	loaded, err := awsconfig.Settings{Region: "us-east-1", SkipMetadata: true, STSEndpoint: address, HTTPSProxy: address}.Load(t.Context(), around)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := loaded.Credentials.Retrieve(t.Context()); err != nil || !slices.Equal(*calls, []string{"AssumeRole root"}) {
+		t.Errorf("got %v after %q", err, *calls)
 	}
 }
