@@ -110,7 +110,10 @@ func (m *ModuleInstaller) install(
 	if err != nil {
 		return record, "", err
 	}
-	entry := modlock.Entry{Source: source.Redacted(), Version: pkg.version, Revision: pkg.Revision}
+	entry, err := entryFor(source, pkg, pin)
+	if err != nil {
+		return record, "", err
+	}
 	if err := m.placeLocked(ctx, request.Key, pkg, entry, pin); err != nil {
 		return record, "", err
 	}

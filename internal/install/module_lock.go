@@ -62,6 +62,19 @@ func (m *ModuleInstaller) pinned(request ModuleRequest, source modsource.Source)
 	return entry, nil
 }
 
+// entryFor returns a fetched package's entry, but for its hash. The lock cannot see an edit to a parameter that it hides. Most
+// show in the hash, but not one that has a server name another ref, since the locked commit is fetched in place of that.
+func entryFor(source modsource.Source, pkg modulePackage, pin modlock.Entry) (modlock.Entry, error) {
+	entry := modlock.Entry{Source: source.Redacted(), Version: pkg.version, Ref: pin.Ref, Revision: pkg.Revision}
+	if pin.Ref != "" && pin.Ref != pkg.ReferredRef {
+		return entry, fmt.Errorf("it is locked to the ref %q, which its server no longer names. %s", pin.Ref, relock)
+	}
+	if pin.Hash == "" && source.HidesParameters() {
+		entry.Ref = pkg.ReferredRef
+	}
+	return entry, nil
+}
+
 // keeps reports whether what is installed for a call may stay. Under a lock, its files must be just those that were locked.
 func (m *ModuleInstaller) keeps(old moduleRecord, pin modlock.Entry, root string) (bool, error) {
 	if m.lock == nil {

@@ -52,6 +52,8 @@ type Package struct {
 	InPlace bool
 	// Revision is its commit or its manifest's digest, if its source has such a thing.
 	Revision string
+	// ReferredRef is set if a server has named the repository. It is the ref that the server asked for, whichever was fetched.
+	ReferredRef string
 }
 
 // Run fetches a remote source's package. It leaves the source's Subdir to the caller.
@@ -178,8 +180,11 @@ func (j Job) follow(ctx context.Context, u *url.URL, referrals int) (Package, er
 	if err != nil {
 		return Package{}, err
 	}
+	if pkg.Revision != "" {
+		pkg.ReferredRef = cmp.Or(pkg.ReferredRef, source.Ref())
+	}
 	subdir, err := pkg.Find(source.Subdir)
-	return Package{Dir: filepath.Join(pkg.Dir, subdir), Revision: pkg.Revision}, err
+	return Package{Dir: filepath.Join(pkg.Dir, subdir), Revision: pkg.Revision, ReferredRef: pkg.ReferredRef}, err
 }
 
 // Referred reads a source address that a server gave, which may not name a folder of this machine.

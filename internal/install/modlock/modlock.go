@@ -31,8 +31,10 @@ const format = 1
 
 // Entry is what one call has installed.
 type Entry struct {
-	Source   string // without its secrets
-	Version  string // of a registry's module
+	Source  string // without its secrets
+	Version string // of a registry's module
+	// Ref is what the source's server has named, where a parameter that Source hides may have chosen it.
+	Ref      string
 	Revision string // a commit, or an OCI manifest's digest
 	Hash     string
 }
@@ -75,6 +77,7 @@ func decode(body hcl.Body) (Lock, hcl.Diagnostics) {
 			Key      string    `hcl:"key,label"`
 			Source   string    `hcl:"source"`
 			Version  string    `hcl:"version,optional"`
+			Ref      string    `hcl:"ref,optional"`
 			Revision string    `hcl:"revision,optional"`
 			Hash     string    `hcl:"hash"`
 			Range    hcl.Range `hcl:",def_range"`
@@ -91,7 +94,7 @@ func decode(body hcl.Body) (Lock, hcl.Diagnostics) {
 		if !revisionForm().MatchString(m.Revision) {
 			diags = append(diags, diag.Error(m.Range, "Invalid loam.lock.hcl", "A revision is a whole commit id or digest.")...)
 		}
-		lock[m.Key] = Entry{m.Source, m.Version, m.Revision, m.Hash}
+		lock[m.Key] = Entry{m.Source, m.Version, m.Ref, m.Revision, m.Hash}
 	}
 	return lock, diags
 }
@@ -103,7 +106,9 @@ func (l Lock) Text() []byte {
 	for _, key := range slices.Sorted(maps.Keys(l)) {
 		file.Body().AppendNewline()
 		body, e := file.Body().AppendNewBlock("module", []string{key}).Body(), l[key]
-		for _, argument := range [][2]string{{"source", e.Source}, {"version", e.Version}, {"revision", e.Revision}, {"hash", e.Hash}} {
+		for _, argument := range [][2]string{
+			{"source", e.Source}, {"version", e.Version}, {"ref", e.Ref}, {"revision", e.Revision}, {"hash", e.Hash},
+		} {
 			if argument[1] != "" {
 				body.SetAttributeValue(argument[0], cty.StringVal(argument[1]))
 			}

@@ -2,6 +2,7 @@
 package modsource
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"strings"
@@ -85,8 +86,32 @@ func (s Source) Redacted() string {
 	return s.String()
 }
 
+// HidesParameters reports whether [Source.Redacted] leaves out the value of some parameter.
+func (s Source) HidesParameters() bool {
+	for name := range s.query() {
+		if !s.isPublicParameter(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Ref returns the branch, tag or revision that a repository's address names, or else its default.
+func (s Source) Ref() string {
+	query := s.query()
+	if s.Method == "oci" {
+		return cmp.Or(query.Get("tag"), query.Get("digest"), "latest")
+	}
+	return cmp.Or(query.Get("ref"), query.Get("rev"), "HEAD")
+}
+
+func (s Source) query() url.Values {
+	_, rest := SplitHelper(s.URL)
+	return ParseAddress(rest).Query()
+}
+
 // isPublicParameter reports whether a parameter of the query is known to hold no secret. The module lock
-// notices an edit only to these, so they must include all that choose a revision.
+// compares only these, so they must include all by which loam itself chooses a revision.
 func (s Source) isPublicParameter(name string) bool {
 	switch name {
 	case "ref", "rev", "depth", "archive":
