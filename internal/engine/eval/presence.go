@@ -41,6 +41,12 @@ func (w *Walk) HasModule(addr address.ModuleInstance) bool {
 	return presence == Present
 }
 
+// IsModuleUndecided reports whether the walk could not tell if the configuration has this module instance, once it has run.
+func (w *Walk) IsModuleUndecided(addr address.ModuleInstance) bool {
+	_, presence := w.findScope(addr)
+	return presence == Undecided
+}
+
 func (w *Walk) findScope(addr address.ModuleInstance) (*scope, Presence) {
 	s := w.root
 	for _, step := range addr.Steps() {

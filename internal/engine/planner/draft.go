@@ -47,6 +47,9 @@ func (p *planner) draft(ctx context.Context) *Draft {
 	p.createsFirst, p.unvisited = p.selection.CreatesFirst(), sync.OnceValue(p.indexUnvisitedOrphans)
 	p.announce()
 	more, worthShowing := p.run(ctx)
+	if ambiguous := d.moves.checkAmbiguity(p); ambiguous.HasErrors() {
+		more, worthShowing = ambiguous, false // the rest was planned from a guess
+	}
 	if d.Diags = append(d.Diags, more...); worthShowing {
 		d.Plan, p.plan.Deferred.Unexpanded = p.plan, p.walk.Unexpanded()
 		slices.SortFunc(p.plan.Changes, func(a, b *plan.Change) int { return a.Compare(b.Slot) })

@@ -18,6 +18,7 @@ type move struct {
 	*config.Moved
 	module address.Module
 	depth  int // of that module
+	index  int // among all
 	// whole is set if neither address ends in a key, so that all instances move and keep their keys.
 	whole bool
 }
@@ -67,7 +68,8 @@ func readMoves(tree *config.Tree) (*moves, hcl.Diagnostics) {
 	for module := range tree.All() {
 		for _, block := range module.Moved {
 			m := &move{
-				block, module.Path, len(module.Path.Names()), lastKey(block.From) == address.NoKey && lastKey(block.To) == address.NoKey,
+				Moved: block, module: module.Path, depth: len(module.Path.Names()), index: len(ms.all),
+				whole: lastKey(block.From) == address.NoKey && lastKey(block.To) == address.NoKey,
 			}
 			ms.all, ms.from[m.endpoint(m.From)] = append(ms.all, m), append(ms.from[m.endpoint(m.From)], m)
 			for _, end := range []address.Target{m.From, m.To} {
@@ -75,7 +77,7 @@ func readMoves(tree *config.Tree) (*moves, hcl.Diagnostics) {
 			}
 		}
 	}
-	return ms, append(ms.check(), ms.checkOverlaps()...)
+	return ms, append(ms.checkCircles(), ms.checkOverlaps()...)
 }
 
 // applyTo returns where the move takes an instance that the index has matched to its start, if its module keys match too.
