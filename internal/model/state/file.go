@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/loam/loam/address"
 	"github.com/loam/loam/internal/lang/release"
@@ -22,7 +23,8 @@ import (
 const format = 4
 
 // lenient reads what the peers' JSON library reads.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+	json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
 // Decode reads a state file. An empty file is an empty state, since that is
 // what the peers leave when they lock a state that does not exist yet.

@@ -2,9 +2,10 @@ package state
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zclconf/go-cty/cty"
 
@@ -126,6 +127,9 @@ func (r *reader4) resource(stored *resource4) error {
 	if stored.Type == "" || stored.Name == "" {
 		return fmt.Errorf("a resource lacks its type or name: %s", resource)
 	}
+	if len(stored.Instances) == 0 {
+		r.state.Vacant = append(r.state.Vacant, resource)
+	}
 	for i := range stored.Instances {
 		if err := r.object(resource, stored, &stored.Instances[i]); err != nil {
 			return fmt.Errorf("%s: %w", resource, err)
@@ -221,8 +225,9 @@ func decodeKey(text jsontext.Value) (address.Key, error) {
 		name, err := jsontext.AppendUnquote(nil, text)
 		return address.StringKey(cty.NormalizeString(string(name))), err
 	default:
-		var index uint32
-		if err := json.Unmarshal(text, &index); err != nil {
+		// Some JSON tools write a whole number as 1.0.
+		index, err := strconv.ParseFloat(string(text), 64)
+		if err != nil || index < 0 || index > math.MaxUint32 || index != math.Trunc(index) {
 			return address.NoKey, fmt.Errorf("invalid index_key %s", text)
 		}
 		return address.IntKey(int(index)), nil

@@ -27,6 +27,8 @@ type State struct {
 	Objects map[Slot]*Object
 	Outputs map[string]Output
 	Checks  []Check
+	// Vacant holds the resources that the file listed with no instances, as older releases of the peers do. None is written again.
+	Vacant []address.AbsResource
 	// OldFormat is 1, 2 or 3 if the state was read from a file of Terraform 0.11 or earlier.
 	OldFormat int
 	// MayExist is loam's own member of the file, which names creates that have no result. The ledger reads and writes it.

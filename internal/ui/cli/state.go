@@ -69,7 +69,10 @@ func (c *call) listedSlots(ctx context.Context) (*state.State, []state.Slot, hcl
 		}
 		matching := slices.DeleteFunc(slices.Clone(slots), func(slot state.Slot) bool { return !target.Covers(slot.Instance) })
 		listed = append(listed, matching...)
-		if len(matching) == 0 {
+		isVacant := func(resource address.AbsResource) bool {
+			return target.Key == address.NoKey && target.Overlaps(resource)
+		}
+		if len(matching) == 0 && !slices.ContainsFunc(stored.Vacant, isVacant) {
 			return nil, nil, diag.Error(diag.Nowhere, "Unknown address", "The state has nothing at %s.", target)
 		}
 	}
