@@ -38,13 +38,8 @@ func (j Job) git(ctx context.Context, address, dir string) (string, error) {
 	u := modsource.ParseAddress(address)
 	c := checkout{ref: cmp.Or(j.Revision, takeParameter(u, "ref")), dir: dir, env: gitEnvironment(j.Env)}
 	// The history is not kept, so the least depth is used whatever the source says.
-	if depth := takeParameter(u, "depth"); depth != "" {
-		n, err := strconv.Atoi(depth)
-		if err != nil || n < 0 {
-			return "", fmt.Errorf("the depth %q is not a whole number", depth)
-		}
-		c.branchFirst = n > 0
-	}
+	depth, _ := strconv.Atoi(takeParameter(u, "depth")) // as in the peers, what is no number is no depth
+	c.branchFirst = depth > 0
 	if key := takeParameter(u, "sshkey"); key != "" {
 		command, err := j.sshCommand(key)
 		if err != nil {

@@ -79,7 +79,7 @@ func TestGit(t *testing.T) {
 		"no such ref":                       {source: repo + "?ref=absent", err: "no branch, tag or commit"},
 		"a file is not a ref":               {source: repo + "?ref=main.tf", err: "no branch, tag or commit"},
 		"option as a ref":                   {source: repo + "?ref=--detach", err: "not a valid git ref"},
-		"option as a depth":                 {source: repo + "?depth=--bare", err: "not a whole number"},
+		"option as a depth":                 {source: repo + "?ref=v1&depth=--bare", content: "first"},
 		"option as a user":                  {source: "git::ssh://-v@127.0.0.1:1/repo", err: "hyphen"},
 		"option as a host":                  {source: "git::ssh://-v/repo", err: "hyphen"},
 		"a transport that the user forbids": {source: "git::forbidden::repo", err: "not allowed"},

@@ -100,6 +100,8 @@ type Loader struct {
 	Read     func(dir string) ([]File, error)
 	Dialects Dialects
 	Parses   *Parses // may be nil
+	// ExcusesArguments makes it a warning that a call sets a variable which its module lacks, or leaves out a required one.
+	ExcusesArguments bool
 
 	// The rest serves values that are needed before anything is planned, such as a module's source.
 	Variable  func(*Variable) (cty.Value, hcl.Diagnostics) // of the root module
@@ -261,6 +263,9 @@ func (t *Tree) checkArguments() hcl.Diagnostics {
 			found.Fail(t.Call.Range, "Missing required argument",
 				"The module's variable %q has no default, so this call must set it.", name)
 		}
+	}
+	if t.early.loader.ExcusesArguments {
+		return diag.AsWarnings(found.Diags)
 	}
 	return found.Diags
 }

@@ -41,7 +41,7 @@ func Init(ctx context.Context, source states.Source, set *providers.Set, options
 			return false, diags
 		}
 	}
-	root := firstReading(ctx, source, options.Legacy)
+	root := firstReading(ctx, source.Of(source.Root.ForPreparing()), options.Legacy)
 	source = source.Of(root)
 	tree, mistakes := root.Alone()
 	defer func() {

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/loam/loam/internal/install"
+	"github.com/loam/loam/internal/lang/diag"
 	"github.com/loam/loam/internal/run/estate"
 	"github.com/loam/loam/internal/run/initialize"
 	"github.com/loam/loam/internal/ui/view/ink"
@@ -56,12 +57,14 @@ func runInit(ctx context.Context, c *call) hcl.Diagnostics {
 		return conflict("-reconfigure cannot be used with -migrate-state.")
 	case options.LockModules && options.SkipModules:
 		return conflict("-lock-modules cannot be used with -get=false.")
-	case c.String("lockfile") != "" && !options.ReadonlyLock:
-		return conflict(`The only mode of -lockfile is "readonly".`)
 	case c.Bool("force-copy"):
 		options.Confirm = func(string) bool { return true }
 	case c.canAsk():
 		options.Confirm = func(question string) bool { return c.confirm(ctx, question, "") }
+	}
+	if mode := c.String("lockfile"); mode != "" && !options.ReadonlyLock {
+		c.view.Diagnostics(diag.Warning(diag.Nowhere, "Unknown lock file mode",
+			`The only mode of -lockfile is "readonly". With %q, init may change the lock files as usual.`, mode))
 	}
 	if c.isOverRoots() {
 		return c.initRoots(ctx, options)
@@ -117,7 +120,7 @@ func (a *app) getCommand() *cli.Command {
 			testDirectoryFlag(),
 		}, variableFlags(), outputFlags()),
 		Action: a.action(0, 0, func(ctx context.Context, c *call) hcl.Diagnostics {
-			_, diags := c.root.Install(ctx, install.ModuleOptions{Upgrade: c.Bool("update")}, c.String("test-directory"))
+			_, diags := c.root.ForPreparing().Install(ctx, install.ModuleOptions{Upgrade: c.Bool("update")}, c.String("test-directory"))
 			return diags
 		}),
 	}

@@ -53,16 +53,17 @@ func (a *app) providersCommand() *cli.Command {
 }
 
 func runProviders(ctx context.Context, c *call) hcl.Diagnostics {
-	tree, stored, diags := c.state.WithConfig(ctx)
+	root := c.root.ForPreparing()
+	tree, stored, diags := c.state.Of(root).WithConfig(ctx)
 	if !diags.HasErrors() {
 		c.view.Providers(tree, stored)
-		diags = append(diags, c.printTestProviders(ctx)...)
+		diags = append(diags, c.printTestProviders(ctx, root)...)
 	}
 	return diags
 }
 
 func runProvidersSchema(ctx context.Context, c *call) hcl.Diagnostics {
-	tree, stored, diags := c.state.WithConfig(ctx)
+	tree, stored, diags := c.state.Of(c.root.ForPreparing()).WithConfig(ctx)
 	if diags.HasErrors() {
 		return diags
 	}

@@ -60,8 +60,8 @@ func runTest(ctx context.Context, c *call) hcl.Diagnostics {
 }
 
 // printTestProviders adds to the providers command those that the test files name.
-func (c *call) printTestProviders(ctx context.Context) hcl.Diagnostics {
-	suite, diags := moduletest.Load(ctx, c.root, c.String("test-directory"), nil)
+func (c *call) printTestProviders(ctx context.Context, root *modules.Root) hcl.Diagnostics {
+	suite, diags := moduletest.Load(ctx, root, c.String("test-directory"), nil)
 	if diags.HasErrors() {
 		return diags
 	}

@@ -61,6 +61,8 @@ type Root struct {
 
 	reading
 	given *variables.Set // in today's dialect
+	// prepares is set for a command that evaluates nothing. See [Root.ForPreparing].
+	prepares bool
 
 	loader    func() (*config.Loader, error) // with an error, the list of dialects is taken for empty
 	alone     func() (*config.Tree, hcl.Diagnostics)
@@ -96,7 +98,7 @@ func New(f folder.Folder, installer *install.Installer, options Options) *Root {
 }
 
 func (r *Root) derive(how reading) *Root {
-	next := &Root{Folder: r.Folder, Installer: r.Installer, Options: r.Options, reading: how, given: r.given}
+	next := &Root{Folder: r.Folder, Installer: r.Installer, Options: r.Options, reading: how, given: r.given, prepares: r.prepares}
 	next.loader = sync.OnceValues(func() (*config.Loader, error) {
 		dialects, err := next.dialects()
 		return next.newLoader(dialects), err
@@ -106,6 +108,14 @@ func (r *Root) derive(how reading) *Root {
 		root, _ := next.alone()
 		return next.given.In(root.Dialect())
 	})
+	return next
+}
+
+// ForPreparing returns the root for a command that only installs or lists what the configuration needs. As in OpenTofu, a call's
+// arguments need not fit its module there, so that a new release can be installed, and read, before the call is adapted to it.
+func (r *Root) ForPreparing() *Root {
+	next := r.derive(r.reading)
+	next.prepares = true
 	return next
 }
 
@@ -120,7 +130,7 @@ func (r *Root) newLoader(dialects config.Dialects) *config.Loader {
 			r.Folder.Sources.Add(files...)
 			return files, err
 		},
-		Parses:   r.Options.Parses,
+		Parses: r.Options.Parses, ExcusesArguments: r.prepares,
 		Dialects: dialects, Variable: variable, Functions: funcs.Table(r.Folder.Functions()), Environment: r.Folder.Environment(),
 	}
 }
