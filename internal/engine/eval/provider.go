@@ -1,12 +1,14 @@
 package eval
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/loam/loam/address"
@@ -45,15 +47,29 @@ func (b *builder) declareProviders(m *module) {
 	for _, name := range slices.SortedFunc(maps.Keys(m.config.Providers), sorted.ByText) {
 		block := m.config.Providers[name]
 		addr := address.ProviderConfig{Module: m.config.Path, Provider: m.config.ProviderSource(name.Local), Alias: name.Alias}
-		switch chosen := m.config.ProviderBlock(addr.Provider, addr.Alias); chosen {
-		case nil:
-		case block:
+		switch chosen := m.config.ProviderBlock(addr.Provider, addr.Alias); {
+		case chosen == block:
 			b.declareProvider(m, addr, block)
-		default:
+		case chosen != nil && !m.saySame(chosen, block):
+			// The peers take one of the two at random in each run, and so may look for an object in the wrong place.
 			b.Fail(block.Range, "Duplicate provider configuration",
-				"%q and %q are the same provider, so both blocks configure %s.", chosen.Local, name.Local, addr)
+				"%q and %q are the same provider, so both blocks configure %s. Give one of them an alias.", chosen.Local, name.Local, addr)
 		}
 	}
+}
+
+// saySame reports whether two provider blocks of the module are both empty, or have the very same text.
+func (m *module) saySame(one, other *config.Provider) bool {
+	text := func(block *config.Provider) []byte {
+		body, isNative := block.Body.(*hclsyntax.Body)
+		for _, file := range m.config.Files {
+			if isNative && file.Name == body.SrcRange.Filename {
+				return body.SrcRange.SliceBytes(file.Text)
+			}
+		}
+		return nil
+	}
+	return one.IsEmpty() && other.IsEmpty() || len(text(one)) > 0 && bytes.Equal(text(one), text(other))
 }
 
 func (b *builder) declareProvider(m *module, addr address.ProviderConfig, block *config.Provider) {

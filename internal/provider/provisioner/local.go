@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -43,10 +42,7 @@ func (localExec) Run(ctx context.Context, req Request) error {
 	out := newLines(req.Output)
 	defer out.close()
 	cmd := req.Env.Command(ctx, argv[0], argv[1:]...)
-	cmd.Dir = req.path(text(req.Config, "working_dir"))
-	if cmd.Env, err = environment(req); err != nil {
-		return err
-	}
+	cmd.Dir, cmd.Env = req.path(text(req.Config, "working_dir")), environment(req)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, out, lingerLimit
 	killTreeOnCancel(cmd)
 	if req.Config.GetAttr("quiet").RawEquals(cty.True) {
@@ -85,17 +81,14 @@ func commandLine(config cty.Value) ([]string, error) {
 	}
 }
 
-func environment(req Request) ([]string, error) {
+func environment(req Request) []string {
 	env := append([]string{}, req.Env...) // never nil, which would mean this process's own
 	if extra := req.Config.GetAttr("environment"); !extra.IsNull() {
 		for name, value := range extra.Elements() {
-			if strings.Contains(name.AsString(), "=") {
-				return nil, errors.New(`a name in environment holds "="`)
-			}
 			if !value.IsNull() {
 				env = append(env, name.AsString()+"="+value.AsString())
 			}
 		}
 	}
-	return env, nil
+	return env
 }
