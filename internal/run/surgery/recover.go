@@ -2,12 +2,14 @@ package surgery
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/loam/loam/internal/lang/diag"
 	"github.com/loam/loam/internal/storage/ledger"
+	"github.com/loam/loam/internal/storage/store"
 	"github.com/loam/loam/internal/workdir/states"
 )
 
@@ -59,5 +61,9 @@ func ForceUnlock(ctx context.Context, source states.Source, id string) hcl.Diagn
 	if diags.HasErrors() {
 		return diags
 	}
-	return diag.FromError("Failed to unlock the state", locked.ForceUnlock(ctx, id))
+	err := locked.ForceUnlock(ctx, id)
+	if errors.Is(err, store.ErrNoLocking) { // Terraform succeeds, and scripts that clean up rely on it
+		return diag.Warning(diag.Nowhere, "Nothing to unlock", "The backend is configured without locking, so no lock was released.")
+	}
+	return diag.FromError("Failed to unlock the state", err)
 }

@@ -25,6 +25,9 @@ var ErrUnlisted = errors.New("the workspaces may not be listed")
 // ErrSuperseded says that a write was refused, because another run has written the state or taken its lock.
 var ErrSuperseded = errors.New("another run has taken over")
 
+// ErrNoLocking says that a backend has no lock to release.
+var ErrNoLocking = errors.New("the backend is configured without locking")
+
 // ErrNotKept says that the store has no place for a journal, or forbids one, so that it exists only on this machine.
 var ErrNotKept = errors.New("the store keeps no journal")
 
@@ -54,7 +57,7 @@ type Store interface {
 	Confirm(ctx context.Context) error
 	// Unlock releases the lock if it is held, and whatever else the store has open.
 	Unlock(ctx context.Context) error
-	// ForceUnlock releases another's lock, if it has this ID.
+	// ForceUnlock releases another's lock, if it has this ID. It fails with [ErrNoLocking] if there can be none.
 	ForceUnlock(ctx context.Context, id string) error
 	// Holders returns who holds the lock now. One whom the store cannot name has a record with no ID.
 	Holders(ctx context.Context) ([]LockInfo, error)

@@ -110,7 +110,7 @@ func (w *workspace) Unlock(ctx context.Context) error {
 
 func (w *workspace) ForceUnlock(ctx context.Context, id string) error {
 	if len(w.place.Locks) == 0 {
-		return errors.New("the backend is configured without locking")
+		return store.ErrNoLocking
 	}
 	var other error
 	released := false
