@@ -189,7 +189,7 @@ func (a *applier) finish(succeeded bool) (diags hcl.Diagnostics) {
 		diags = a.checkAllReached()
 	}
 	diags = slices.Concat(diags, a.checkActionsLeft(), a.closeOwed())
-	a.recorder.Edit(state.ChecksEdit(a.checks()))
+	a.recorder.Edit(state.ChecksEdit(a.checks(succeeded)))
 	a.storeRemoteStates()
 	if succeeded && p.Mode == plan.Normal && !p.HasDeferred() && !p.IsTargeted() {
 		a.dropFormerReads()

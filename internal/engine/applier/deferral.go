@@ -19,21 +19,3 @@ func (a *applier) skipDeferred() {
 		a.deferredOutputs[output.Name] = true
 	}
 }
-
-// checks returns the results to store. A later round keeps those of the blocks that it has not looked at.
-func (a *applier) checks() []state.Check {
-	checks := a.walk.Checks()
-	if a.plan.Round == nil {
-		return checks
-	}
-	earlier := map[string]state.Check{}
-	for _, check := range a.plan.Prior.Checks {
-		earlier[check.Address] = check
-	}
-	for i, check := range checks {
-		if before, found := earlier[check.Address]; found && check.Status == state.CheckUnknown {
-			checks[i] = before
-		}
-	}
-	return checks
-}

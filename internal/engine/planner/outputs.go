@@ -39,7 +39,9 @@ func (p *planner) visitOutput(name string, output state.Output) {
 	}
 	change := &plan.OutputChange{Name: name, Action: plan.Update, Before: outputSide(stored), After: outputSide(output)}
 	switch {
-	case !exists && output.Value.IsNull() || exists && stored.Sensitive == output.Sensitive && p.stored.SameOutput(name, output.Value):
+	case !exists && output.Value.IsNull():
+		change.Action, change.After.Value = plan.NoOp, change.Before.Value // it stays absent, and so has no type
+	case exists && stored.Sensitive == output.Sensitive && p.stored.SameOutput(name, output.Value):
 		change.Action = plan.NoOp
 	case !exists:
 		change.Action = plan.Create

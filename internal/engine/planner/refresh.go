@@ -78,6 +78,9 @@ func (p *planner) makePrior(o *object, ask bool) bool {
 		if o.wait = o.connection.WaitIn(o.block.addr, diags); o.wait != nil {
 			diags = nil
 		}
+		if o.current.Value.IsNull() {
+			label = event.Label{} // an object that is gone has no id
+		}
 		if finish(!diags.HasErrors(), label); !p.reportOn(o, diags) {
 			return false
 		}

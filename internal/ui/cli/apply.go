@@ -167,11 +167,15 @@ func (c *call) apply(ctx context.Context, proposed *proposal.Run) hcl.Diagnostic
 	var total plan.Counts
 	for round := 1; ; round++ {
 		done, diags := c.watchedApply(ctx, proposed)
+		isLast := diags.HasErrors() || !c.converges() || !proposed.Plans().HasDeferred()
+		if isLast {
+			diags = append(diags, incompleteWarning(proposed.Plans())...)
+		}
 		if diags.HasErrors() {
 			return diags
 		}
 		c.view.Diagnostics(diags)
-		if total = total.Plus(done); !c.converges() || !proposed.Plans().HasDeferred() {
+		if total = total.Plus(done); isLast {
 			return c.reportApplied(proposed, total)
 		}
 		c.view.RoundDone(round, done)
@@ -181,6 +185,15 @@ func (c *call) apply(ctx context.Context, proposed *proposal.Run) hcl.Diagnostic
 			return diags
 		}
 	}
+}
+
+// incompleteWarning follows a targeted apply. For a saved plan, it is all that tells of the flags.
+func incompleteWarning(plans plan.Set) hcl.Diagnostics {
+	if !slices.ContainsFunc(plans, func(p plan.Named) bool { return p.IsTargeted() && len(p.Invoked) == 0 }) {
+		return nil
+	}
+	return diag.Warning(diag.Nowhere, "Applied changes may be incomplete",
+		`The plan was made with -target or -exclude, so other changes and some outputs may still be pending. "loam plan" shows them.`)
 }
 
 func (c *call) reportApplied(proposed *proposal.Run, done plan.Counts) hcl.Diagnostics {
