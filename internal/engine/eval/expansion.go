@@ -119,7 +119,7 @@ func (r repetition) unknown() Expansion {
 func (r repetition) read(marked cty.Value) Expansion {
 	value, found := marked.Unmark()
 	switch {
-	case found.Has(marks.Ephemeral) && r.kind != config.ByCount: // a count gives away only a number, so OpenTofu allows it
+	case found.Has(marks.Ephemeral):
 		return r.invalid("The instances are stored in the state, so an ephemeral value cannot choose them.")
 	case found.Has(marks.Sensitive) && r.kind != config.ByCount:
 		return r.invalid("The instances are shown in every plan, so a sensitive value cannot choose them.")
