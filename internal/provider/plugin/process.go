@@ -33,6 +33,8 @@ type Source struct {
 	CacheDir string
 	// OnlyReads lets the run take a cached schema. One that changes objects or a state always asks the provider.
 	OnlyReads bool
+	// TakesTurns is set in a run over many roots. See [Source.awaitProcessor].
+	TakesTurns bool
 	// Log, if set, receives all that the provider writes to its standard error.
 	Log io.Writer
 
@@ -79,7 +81,7 @@ func (s *Source) Start() (provider.Provider, error) {
 			return nil, err
 		}
 	}
-	process, leave := goplugin.NewClient(config), awaitProcessor()
+	process, leave := goplugin.NewClient(config), s.awaitProcessor()
 	conn, err := dial(process)
 	leave()
 	if err != nil {
@@ -97,8 +99,12 @@ func (s *Source) Start() (provider.Provider, error) {
 var starting = make(chan struct{}, runtime.NumCPU())
 
 // awaitProcessor lets as many providers start at once as there are processors. Starting is all computation, so with
-// more each is only ready later, and then all wait for their services together while the processors idle.
-func awaitProcessor() (leave func()) {
+// more each root is only ready later, and then all wait for their services together while the processors idle.
+// A lone root needs all of its providers, and has them soonest if they share the processors.
+func (s *Source) awaitProcessor() (leave func()) {
+	if !s.TakesTurns {
+		return func() {}
+	}
 	const longestTurn = 100 * time.Millisecond // one that takes longer may be waiting, and must not hold up the others
 	starting <- struct{}{}
 	leave = sync.OnceFunc(func() { <-starting })

@@ -175,6 +175,7 @@ func (e *Estate) newRoot(listed loamfile.Root) *Root {
 		Dir: f.Dir, DataDir: f.DataDir, Home: f.Home, CacheDir: f.CacheDir, Env: f.Env, Added: f.Added, Report: e.options.Report,
 	})
 	set, _ := providers.New(f, installer, e.options.ProviderLog)
+	set.AmongMany = true
 	root := &Root{listed: listed, Outside: !filepath.IsLocal(e.pathOf(listed.Dir))}
 	root.Providers, root.Path = set, e.pathOf(listed.Dir)
 	root.Source = states.Source{Locks: e.options.Locks}.Of(modules.New(f, installer, modules.Options{

@@ -27,6 +27,9 @@ import (
 
 // Set is the provider processes of one root. One goroutine at a time opens it, and the caller must close it.
 type Set struct {
+	// AmongMany is set for one of the roots of an estate.
+	AmongMany bool
+
 	folder    folder.Folder
 	installer *install.Installer
 	log       io.Writer
@@ -117,7 +120,7 @@ func (s *Set) open(needs install.Requirements, use Use) (map[address.Provider]st
 	for addr, installed := range packages {
 		sources[addr] = &plugin.Source{
 			Provider: addr, Executable: installed.Executable, Dir: s.folder.Dir, Env: s.folder.Env, Log: s.log,
-			CacheDir: s.schemaCache(installed), OnlyReads: use.OnlyReads,
+			CacheDir: s.schemaCache(installed), OnlyReads: use.OnlyReads, TakesTurns: s.AmongMany,
 		}
 		hashes[addr] = installed.Hash
 	}
