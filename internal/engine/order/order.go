@@ -128,7 +128,7 @@ func (o *Order) waitWithin(depth int, waiter, input *cohort, why rule) {
 		fewer = inputs.spans
 	}
 	for _, s := range fewer {
-		if waiting, awaited := waiters.byModule[s.module], inputs.byModule[s.module]; waiting != nil && awaited != nil {
+		if waiting, awaited := waiters.byModule.get(s.module), inputs.byModule.get(s.module); waiting != nil && awaited != nil {
 			e := edge{o.startOf(waiting), o.endOf(awaited), why}
 			o.edges = append(o.edges, e)
 		}
@@ -328,8 +328,8 @@ type Wait struct {
 }
 
 // Waits returns the waits that the applier must add to those that the walk and each replacement already have.
-func (o *Order) Waits() (waits []Wait) {
-	rounds := o.roundsOfLettingGo()
+func (o *Order) Waits() []Wait {
+	waits, rounds := make([]Wait, 0, len(o.edges)), o.roundsOfLettingGo()
 	for _, e := range o.edges {
 		switch e.rule {
 		case inConfiguration, ownReplacement, dropped:

@@ -33,8 +33,8 @@ type cohort struct {
 	cohortKey
 	number   int
 	steps    []*Step
-	byModule map[address.ModuleInstance]*Step
-	divided  map[int]*division // by depth, on first need
+	byModule byModule[Step]
+	divided  []*division // by depth, on first need
 }
 
 type cohortKey struct {
@@ -64,7 +64,7 @@ type Step struct {
 // division is a cohort's steps, by the module instance of one depth that they lie in.
 type division struct {
 	spans    []*span
-	byModule map[address.ModuleInstance]*span
+	byModule byModule[span]
 }
 
 // span is some steps that are ordered as one. Where all of n wait for all of m, one edge between two spans does for n×m.
@@ -134,7 +134,7 @@ func (o *Order) add(in *part, change *plan.Change, key cohortKey) {
 func (o *Order) stepOf(key cohortKey, module address.ModuleInstance) *Step {
 	c := o.byKey[key]
 	if c == nil {
-		c = &cohort{cohortKey: key, number: len(o.cohorts), byModule: map[address.ModuleInstance]*Step{}, divided: map[int]*division{}}
+		c = &cohort{cohortKey: key, number: len(o.cohorts)}
 		o.byKey[key], o.cohorts = c, append(o.cohorts, c)
 		switch key.Work {
 		case Configuring, Joining:
@@ -144,11 +144,13 @@ func (o *Order) stepOf(key cohortKey, module address.ModuleInstance) *Step {
 			key.part.changesOf[key.block.String()] = append(key.part.changesOf[key.block.String()], c)
 		}
 	}
-	if c.byModule[module] == nil {
-		c.byModule[module] = o.newStep(c, module)
-		c.steps = append(c.steps, c.byModule[module])
+	s := c.byModule.get(module)
+	if s == nil {
+		s = o.newStep(c, module)
+		c.byModule.set(module, s)
+		c.steps = append(c.steps, s)
 	}
-	return c.byModule[module]
+	return s
 }
 
 func (o *Order) newStep(c *cohort, module address.ModuleInstance) *Step {
@@ -165,7 +167,7 @@ func (o *Order) awaitsCreate(in *part, resource address.AbsResource) bool {
 	}
 	inSameInstance := func(used *eval.Resource) bool {
 		depth := in.enclosingDepth(resource.Module.Module(), used.Addr.Module)
-		return createsOf(used).divide(depth).byModule[ancestorAt(resource.Module, depth)] != nil
+		return createsOf(used).divide(depth).byModule.get(ancestorAt(resource.Module, depth)) != nil
 	}
 	return slices.ContainsFunc(n.Upstream(), func(used *eval.Resource) bool { return createsOf(used) != nil && inSameInstance(used) }) ||
 		slices.ContainsFunc(in.Graph.Foreign(n), func(used *eval.Resource) bool { return createsOf(used) != nil })
@@ -195,15 +197,20 @@ func ancestorAt(module address.ModuleInstance, depth int) address.ModuleInstance
 }
 
 func (c *cohort) divide(depth int) *division {
+	for len(c.divided) <= depth {
+		c.divided = append(c.divided, nil)
+	}
 	if c.divided[depth] == nil {
-		d := &division{byModule: map[address.ModuleInstance]*span{}}
+		d := &division{}
 		for _, s := range c.steps {
 			module := ancestorAt(s.module, depth)
-			if d.byModule[module] == nil {
-				d.byModule[module] = &span{module: module}
-				d.spans = append(d.spans, d.byModule[module])
+			within := d.byModule.get(module)
+			if within == nil {
+				within = &span{module: module}
+				d.byModule.set(module, within)
+				d.spans = append(d.spans, within)
 			}
-			d.byModule[module].steps = append(d.byModule[module].steps, s)
+			within.steps = append(within.steps, s)
 		}
 		c.divided[depth] = d
 	}
