@@ -77,7 +77,13 @@ func (p *Pool) Providers() []address.Provider {
 
 // launch starts a spare instance in the background. The caller holds the lock.
 func (p *Pool) launch(k *kind) {
-	i := &instance{started: sync.OnceValues(k.source.Start)}
+	first := k.shared
+	i := &instance{started: sync.OnceValues(func() (Provider, error) {
+		if source, ok := k.source.(SlowToDescribe); ok && first != nil && source.WillDescribe() {
+			_, _ = first.started() // all wait for its schema, so it gets the processors first. Its user reports any error
+		}
+		return k.source.Start()
+	})}
 	i.schema = sync.OnceValues(func() (*schema.Provider, error) {
 		provider, err := i.started()
 		if err != nil {

@@ -23,6 +23,12 @@ type Source interface {
 	Start() (Provider, error)
 }
 
+// SlowToDescribe is a [Source] whose schema can take longer to fetch than a process takes to start.
+type SlowToDescribe interface {
+	// WillDescribe reports whether this run is sure to make such a fetch.
+	WillDescribe() bool
+}
+
 // Provider is one running instance of a provider, safe for concurrent use.
 //
 // A call is never abandoned, since its answer may be the only record of an

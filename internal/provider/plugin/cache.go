@@ -60,10 +60,15 @@ func (c *schemaCache) names(executable string) variableNames {
 	return names
 }
 
+func (c *schemaCache) isEmpty() bool {
+	_, err := os.Stat(c.dir)
+	return err != nil
+}
+
 // lookUp returns the answers that were given in these surroundings, or nil.
 func (c *schemaCache) lookUp() *wire.CachedSchema {
 	// An empty cache has nothing for any surroundings, so the fetch need not wait for them to be worked out.
-	if _, err := os.Stat(c.dir); err != nil || c.seen() == "" {
+	if c.isEmpty() || c.seen() == "" {
 		return nil
 	}
 	var answers wire.CachedSchema

@@ -31,6 +31,11 @@ func (s *Source) KnownSchema() *schema.Provider {
 	return known
 }
 
+// WillDescribe implements [provider.SlowToDescribe].
+func (s *Source) WillDescribe() bool {
+	return s.cache() != nil && (!s.OnlyReads || s.cache().isEmpty())
+}
+
 // Schema implements [provider.Provider].
 func (c *client) Schema() (*schema.Provider, error) {
 	cache := c.source.cache()
