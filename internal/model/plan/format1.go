@@ -125,7 +125,7 @@ func (p *Plan) encodeDrift(change *Change) (change1, error) { return p.encode(ch
 func (p *Plan) encode(change *Change, beforeIsPrior bool) (change1, error) {
 	var c codec
 	ty := p.Schemas.Of(change.Provider.Provider, change.Resource).Block.Type()
-	slot, _ := change.Slot.MarshalText() // it cannot fail
+	slot, _ := change.MarshalText() // it cannot fail
 	stored := change1{
 		Slot: string(slot), MovedFrom: change.MovedFrom, Provider: change.Provider.String(), Action: change.Action, Reason: change.Reason,
 		ReplacePaths: change.ReplacePaths, Private: change.Private, DeleteLast: change.DeleteLast, Validated: change.Validated,
