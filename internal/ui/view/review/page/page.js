@@ -311,5 +311,13 @@
   list.addEventListener("scroll", () => firstToDraw() === firstDrawn || drawRows());
   document.addEventListener("keydown", onKey);
   filter();
-  new ResizeObserver(drawRows).observe(list);
+  // For the same reason, a new size waits until a row that is being pressed has had its click.
+  let pressing = false, resized = false;
+  byId("rows").addEventListener("pointerdown", () => pressing = true);
+  const release = () => setTimeout(() => {
+    if (pressing && resized) drawRows();
+    pressing = resized = false;
+  });
+  for (const end of ["pointerup", "pointercancel"]) document.addEventListener(end, release);
+  new ResizeObserver(() => pressing ? resized = true : drawRows()).observe(list);
 })();
