@@ -245,7 +245,7 @@ func (t *Tree) checkPlace() hcl.Diagnostics {
 }
 
 func (t *Tree) checkArguments() hcl.Diagnostics {
-	var found diag.Collector
+	var found, notEarly diag.Collector
 	for name, argument := range t.Call.Args {
 		if t.Variables[name] == nil {
 			found.Fail(argument.NameRange, "Unsupported argument",
@@ -257,7 +257,7 @@ func (t *Tree) checkArguments() hcl.Diagnostics {
 	}
 	for name, variable := range t.Variables {
 		if argument := t.Call.Args[name]; argument != nil && variable.Const != nil && *variable.Const {
-			found.Add(t.Parent.checkEarly(argument.Expr, map[hcl.Range]bool{}))
+			notEarly.Add(t.Parent.checkEarly(argument.Expr, map[hcl.Range]bool{}))
 		}
 		if variable.Required() && t.Call.Args[name] == nil {
 			found.Fail(t.Call.Range, "Missing required argument",
@@ -265,9 +265,9 @@ func (t *Tree) checkArguments() hcl.Diagnostics {
 		}
 	}
 	if t.early.loader.ExcusesArguments {
-		return diag.AsWarnings(found.Diags)
+		found.Diags = diag.AsWarnings(found.Diags)
 	}
-	return found.Diags
+	return append(found.Diags, notEarly.Diags...)
 }
 
 // IsRemote reports whether any call on the way to t has a source that is not a relative path.
