@@ -9,9 +9,9 @@ import (
 const (
 	// A run is short and makes mostly garbage, so memory is traded for fewer collections.
 	growthPercent, leastPercent = 300, 15
-	// firstLimit puts off the first collection, which most runs then never need. It is a limit and not a
-	// percentage, since it holds until loam hears of that collection, and the heap must not grow far meanwhile.
-	firstLimit = 80 << 20
+	// firstPercent puts the first collection off until the heap has 64 MiB, which most runs never reach.
+	// It holds until loam hears of that collection, which can be late, so firstLimit bounds the heap meanwhile.
+	firstPercent, firstLimit = 1600, 256 << 20
 	// ordinaryText is how much data with no pointers a run may have before that counts.
 	ordinaryText = 16 << 20
 	// memoryBudget is where that trade ends: a run should fit a machine with 2 GiB if it can.
@@ -21,7 +21,7 @@ const (
 // tuneCollector lets the heap grow freely up to the budget. A run whose live data is too
 // large for the budget gets a third more than that data, so that it does not collect without end.
 func tuneCollector() {
-	debug.SetGCPercent(-1)
+	debug.SetGCPercent(firstPercent)
 	debug.SetMemoryLimit(firstLimit)
 	var afterCollection func(struct{})
 	afterCollection = func(none struct{}) {

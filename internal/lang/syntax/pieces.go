@@ -18,9 +18,9 @@ const (
 	pieceSize = 4 << 10
 )
 
-// betweenBlocks matches the likely end of a top-level block, and the first byte after it.
+// betweenBlocks matches the likely last line of a top-level block, and the first byte after it.
 // That is no byte order mark, which the parser would skip at the start of a piece.
-var betweenBlocks = regexp.MustCompile(`\n}\r?\n[[:ascii:]]`)
+var betweenBlocks = regexp.MustCompile(`\n(}|[a-z]+ ".*})\r?\n[[:ascii:]]`)
 
 type piece struct {
 	text  []byte

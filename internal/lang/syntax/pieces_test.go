@@ -26,6 +26,8 @@ func TestALongFileParsesAsItWouldWhole(t *testing.T) {
 		"an argument, many times":    {"x = {\n}\n", false},
 		"a byte order mark":          {"a {\n}\n\ufeffb {\n}\n", false},
 		"a lone carriage return":     {"a {\n  x = 1 # \r\r\n}\n", true},
+		"blocks of one line":         {"block \"a\" { x = 1 }\n", true},
+		"an inner block of one line": {"a {\nb \"c\" {}\n}\n", false},
 		"a mistake":                  {"a {\n  x = \n}\n", false},
 	} {
 		t.Run(name, func(t *testing.T) {
